@@ -1,0 +1,137 @@
+// Package conductor calls the Conductor API and knows its quirks. It returns Go values and errors.
+package conductor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"terraform-provider-agentplane/internal/transport"
+)
+
+// Client talks to one Conductor server for the length of one Terraform command.
+type Client struct {
+	http        *transport.Client
+	credentials Credentials
+
+	// session guards the fields below, so that parallel calls share one probe and one mint.
+	session sync.Mutex
+	probed  bool
+	token   token
+
+	agents    sharedList[AgentSummary]
+	schedules scheduleList
+}
+
+// New accepts a base URL with or without /api, and sends nothing.
+func New(config transport.Config, credentials Credentials) (*Client, error) {
+	root := *config.BaseURL
+	root.Path, root.RawPath = strings.TrimSuffix(root.Path, "/api"), strings.TrimSuffix(root.RawPath, "/api")
+	config.BaseURL = &root
+	client, err := transport.New(config)
+	if err != nil {
+		return nil, err
+	}
+	client.Hide(credentials.Key, credentials.Secret, credentials.Token)
+	return &Client{http: client, credentials: credentials}, nil
+}
+
+// Hide keeps values out of errors, even when the server echoes them.
+func (c *Client) Hide(values ...string) { c.http.Hide(values...) }
+
+// Redact masks every hidden value in a text that came from the server.
+func (c *Client) Redact(text string) string { return c.http.Redact(text) }
+
+// send makes an authenticated request for a path below /api.
+func (c *Client) send(ctx context.Context, request transport.Request, read transport.Reader) error {
+	request.Path = append([]string{"api"}, request.Path...)
+	used, err := c.sendWithToken(ctx, request, read, token{})
+	// The server refuses an expired token before it acts, so any request may be sent again.
+	if used.minted && isExpiredToken(err) {
+		_, err = c.sendWithToken(ctx, request, read, used)
+	}
+	return c.explain(err)
+}
+
+func (c *Client) sendWithToken(ctx context.Context, request transport.Request, read transport.Reader, expired token) (token, error) {
+	current, err := c.connect(ctx, expired)
+	if err != nil {
+		return token{}, err
+	}
+	if current.value != "" {
+		header := http.Header{"X-Authorization": {current.value}}
+		for name, values := range request.Header {
+			header[name] = values
+		}
+		request.Header = header
+	}
+	return current, c.http.Send(ctx, request, read)
+}
+
+func (c *Client) connect(ctx context.Context, expired token) (token, error) {
+	c.session.Lock()
+	defer c.session.Unlock()
+	if !c.probed {
+		if err := c.refuseChidori(ctx); err != nil {
+			return token{}, err
+		}
+		c.probed = true
+	}
+	return c.currentToken(ctx, expired)
+}
+
+// refuseChidori goes before any other request, because Chidori runs its agent, and spends, on every
+// path that it does not know. Both servers have /health.
+func (c *Client) refuseChidori(ctx context.Context) error {
+	var health struct {
+		Concurrency struct {
+			MaxSessions json.RawMessage `json:"max_concurrent_sessions"`
+		} `json:"concurrency"`
+	}
+	err := c.http.Send(ctx, get("health"), transport.JSON(&health))
+	if health.Concurrency.MaxSessions != nil {
+		return fmt.Errorf("%s is a Chidori server. Put its URL in a chidori block, not in the conductor block or CONDUCTOR_SERVER_URL", c.http.URL())
+	}
+	// A gateway may expose /api alone; any firm answer from it shows that this is not Chidori.
+	status, refused := errors.AsType[*transport.StatusError](err)
+	_, foreign := errors.AsType[*transport.ReplyError](err)
+	if foreign || refused && !status.Transient() {
+		return nil
+	}
+	return err
+}
+
+func get(path ...string) transport.Request {
+	return transport.Request{Method: http.MethodGet, Path: path}
+}
+
+// explain adds the next step to errors whose cause lies in the provider's settings or the server's.
+func (c *Client) explain(err error) error {
+	status, ok := errors.AsType[*transport.StatusError](err)
+	switch {
+	case !ok:
+		return err
+	case status.Status == http.StatusUnauthorized, status.Status == http.StatusForbidden:
+		return fmt.Errorf("%w\n\n%s", err, c.credentials.advice())
+	case isMissingRoute(err):
+		return fmt.Errorf("%w\n\nThe server has no such route. Check the path in server_url, and that the server is Conductor 3.32 or "+
+			"later with conductor.integrations.ai.enabled and conductor.scheduler.enabled set to true", err)
+	}
+	return err
+}
+
+// isMissingRoute reports a feature that is off, an old server or a wrong base path.
+func isMissingRoute(err error) bool {
+	return isNotFound(err, "No static resource")
+}
+
+// isNotFound reports a 404 in which Conductor itself says what is missing. A bare 404 proves nothing:
+// a proxy or a wrong base path gives one too.
+func isNotFound(err error, message string) bool {
+	status, ok := transport.AsStatus(err, http.StatusNotFound)
+	return ok && status.Says(message)
+}

@@ -1,0 +1,3 @@
+package conductor
+
+type scheduleList = sharedList[struct{}]

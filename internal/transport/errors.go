@@ -1,0 +1,188 @@
+package transport
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+const (
+	maxErrorBytes   = 1 << 20
+	maxMessageRunes = 1500
+)
+
+// ErrNotSent marks a request that was held back because another has just found the server down.
+var ErrNotSent = errors.New("not sent, because an earlier request has just failed")
+
+var errWebPage = errors.New("it is a web page")
+
+func errTooLarge(limit int64) error {
+	return fmt.Errorf("it is larger than the limit of %d MiB", limit>>20)
+}
+
+// StatusError is a reply whose status is not 2xx.
+type StatusError struct {
+	// Request is the method and URL.
+	Request  string
+	Attempts int
+	Status   int
+	Header   http.Header
+	// Message is what the server said, with known secrets taken out.
+	Message string
+	// Body is the reply as it came, for a caller to decode. It may hold secrets: never show it.
+	Body []byte
+}
+
+func (e *StatusError) Error() string {
+	text := fmt.Sprintf("%s answered %d %s%s", e.Request, e.Status, http.StatusText(e.Status), afterAttempts(e.Attempts))
+	if e.Message != "" {
+		text += ": " + e.Message
+	}
+	switch {
+	case e.Transient():
+		return text + "\n\nThe server, or a proxy before it, is down or overloaded. Try again later, or raise max_retries."
+	case e.Status/100 == 3:
+		return text + "\n\nRedirects are not followed. Set server_url to the server's final address."
+	case e.Status == http.StatusNotFound && isHTML(e.Header):
+		return text + "\n\nCheck server_url, and any proxy before the server."
+	}
+	return text
+}
+
+// Transient reports a status that says to come back later. A 500 is not one: Conductor uses it for
+// users' mistakes.
+func (e *StatusError) Transient() bool {
+	switch e.Status {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	return false
+}
+
+// Says reports whether the server's own message, before secrets were taken out, contains the text.
+func (e *StatusError) Says(text string) bool {
+	return strings.Contains(serverMessage(e.Header, e.Body), text)
+}
+
+// AsStatus returns the reply behind err if it has the given status.
+func AsStatus(err error, status int) (*StatusError, bool) {
+	reply, ok := errors.AsType[*StatusError](err)
+	return reply, ok && reply.Status == status
+}
+
+func (c *call) statusError(response *http.Response) error {
+	// The status stands even if the explanation breaks off.
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+	message := serverMessage(response.Header, body)
+	if location, err := response.Location(); err == nil {
+		location.RawQuery = ""
+		message = "moved to " + location.Redacted()
+	}
+	message = c.client.Redact(message)
+	if runes := []rune(message); len(runes) > maxMessageRunes {
+		message = string(runes[:maxMessageRunes]) + "..."
+	}
+	failure := &StatusError{
+		Request: c.label, Attempts: c.attempts,
+		Status: response.StatusCode, Header: response.Header, Message: message, Body: body,
+	}
+	if !failure.Transient() {
+		c.client.outage.answered()
+	}
+	return failure
+}
+
+// serverMessage finds the explanation in either server's error body.
+func serverMessage(header http.Header, body []byte) string {
+	if isHTML(header) {
+		return "a web page"
+	}
+	var reply struct {
+		Message          string `json:"message"`
+		Error            string `json:"error"`
+		ValidationErrors []struct {
+			Message string `json:"message"`
+		} `json:"validationErrors"`
+	}
+	if json.Unmarshal(body, &reply) != nil {
+		return strings.TrimSpace(strings.ToValidUTF8(string(body), "?"))
+	}
+	var reasons []string
+	for _, invalid := range reply.ValidationErrors {
+		reasons = append(reasons, invalid.Message)
+	}
+	return cmp.Or(strings.Join(reasons, "; "), reply.Message, reply.Error)
+}
+
+// ConnectionError means that no whole reply came. The server may have acted all the same.
+type ConnectionError struct {
+	Request  string
+	Attempts int
+	cause    error
+	text     string
+}
+
+func (c *call) connectionError(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err
+	}
+	return &ConnectionError{Request: c.label, Attempts: c.attempts, cause: err, text: c.client.Redact(err.Error())}
+}
+
+func (e *ConnectionError) Error() string {
+	text := fmt.Sprintf("%s failed%s: %s", e.Request, afterAttempts(e.Attempts), e.text)
+	switch {
+	case errors.Is(e.cause, context.Canceled):
+		return text
+	case e.isTLS():
+		return text + "\n\nCheck the scheme and host of server_url. For a private CA set ca_cert_pem; for a server that wants " +
+			"a client certificate set client_cert_pem and client_key_pem."
+	case e.Timeout():
+		return text + "\n\nCheck that the server is healthy, or raise request_timeout."
+	}
+	return text + "\n\nCheck that the server is running, and that server_url is right and can be reached from here."
+}
+
+func (e *ConnectionError) Unwrap() error { return e.cause }
+
+// Timeout reports whether the wait for the server ran out.
+func (e *ConnectionError) Timeout() bool {
+	network, ok := errors.AsType[net.Error](e.cause)
+	return ok && network.Timeout()
+}
+
+// isTLS reports a failed handshake, which no retry mends.
+func (e *ConnectionError) isTLS() bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](e.cause)
+	operation, ok := errors.AsType[*net.OpError](e.cause)
+	refusedByPeer := ok && operation.Op == "remote error"
+	return untrusted || refusedByPeer || errors.Is(e.cause, http.ErrSchemeMismatch)
+}
+
+// ReplyError is a 2xx reply that is not what the API sends, such as a proxy's login page.
+type ReplyError struct {
+	Request string
+	cause   error
+	text    string
+}
+
+func (e *ReplyError) Error() string {
+	return fmt.Sprintf("%s gave a reply that cannot be used: %s\n\nCheck server_url, and any proxy before the server.", e.Request, e.text)
+}
+
+func (e *ReplyError) Unwrap() error { return e.cause }
+
+func afterAttempts(attempts int) string {
+	if attempts < 2 {
+		return ""
+	}
+	return fmt.Sprintf(" after %d attempts", attempts)
+}

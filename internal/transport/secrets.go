@@ -1,0 +1,59 @@
+package transport
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Masked stands in for a secret wherever one would be shown.
+const Masked = "(sensitive value)"
+
+// shortestSecret keeps a header such as "X-Debug: 1" from blanking every 1 in a message.
+const shortestSecret = 4
+
+type secrets struct {
+	mu     sync.Mutex
+	values map[string]bool
+}
+
+// Hide keeps values out of this client's errors and logs, even when the server echoes them.
+func (c *Client) Hide(values ...string) {
+	c.secrets.mu.Lock()
+	defer c.secrets.mu.Unlock()
+	if c.secrets.values == nil {
+		c.secrets.values = map[string]bool{}
+	}
+	for _, value := range values {
+		_, afterScheme, _ := strings.Cut(value, " ") // "Bearer abc" can come back as "abc"
+		for _, secret := range []string{value, afterScheme} {
+			if len(secret) < shortestSecret {
+				continue
+			}
+			quoted := strconv.Quote(secret)
+			for _, spelling := range []string{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret)} {
+				c.secrets.values[spelling] = true
+			}
+		}
+	}
+}
+
+// Redact masks every hidden value in a text that came from the server.
+func (c *Client) Redact(text string) string {
+	c.secrets.mu.Lock()
+	defer c.secrets.mu.Unlock()
+	present := slices.DeleteFunc(slices.Collect(maps.Keys(c.secrets.values)), func(secret string) bool {
+		return !strings.Contains(text, secret)
+	})
+	// Longest first, so that a secret that begins with another goes whole.
+	slices.SortFunc(present, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var pairs []string
+	for _, secret := range present {
+		pairs = append(pairs, secret, Masked)
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
