@@ -1,0 +1,121 @@
+package chidori
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"terraform-provider-agentplane/internal/transport"
+)
+
+// Checkpoint is a session's call log. It holds prompts, answers and request headers: keep it out of
+// state, logs and messages.
+type Checkpoint struct {
+	// CallLog is not sorted by Seq.
+	CallLog []Record `json:"call_log"`
+	// Manifest is nil if the run threw before its first pause, or came from a recipe.
+	Manifest *Manifest `json:"snapshot_manifest,omitempty"`
+}
+
+// Record is one call that an agent made.
+type Record struct {
+	Seq       uint64          `json:"seq"`
+	ParentSeq *uint64         `json:"parent_seq,omitempty"`
+	Function  string          `json:"function"`
+	Args      json.RawMessage `json:"args"`
+	// Result, like Args, stays as it came: to the server 0 and 0.0 are different values.
+	Result     json.RawMessage `json:"result"`
+	DurationMS uint64          `json:"duration_ms"`
+	Usage      *Usage          `json:"token_usage,omitempty"`
+	Timestamp  time.Time       `json:"timestamp"`
+	Error      *string         `json:"error,omitempty"`
+}
+
+// Usage counts one model call's tokens. The counters do not overlap: Input leaves out cached input.
+type Usage struct {
+	Input      int64 `json:"input_tokens"`
+	Output     int64 `json:"output_tokens"`
+	CacheWrite int64 `json:"cache_creation_tokens,omitempty"`
+	CacheRead  int64 `json:"cache_read_tokens,omitempty"`
+}
+
+// Manifest describes the runtime and the source that a run used.
+type Manifest struct {
+	RunID string `json:"run_id"`
+	Kind  string `json:"snapshot_kind"`
+	ABI   struct {
+		TypeScriptRuntime int64  `json:"typescript_runtime"`
+		QuickJSSnapshot   int64  `json:"quickjs_snapshot"`
+		EngineFork        string `json:"engine_fork"`
+	} `json:"abi"`
+	Policy map[string]string `json:"policy"`
+	Entry  SourceFile        `json:"entry"`
+	// Modules are the entry's imports. Sub-agent, branch and actor files are not among them.
+	Modules []SourceFile `json:"modules"`
+	Pending *struct {
+		Seq       uint64    `json:"seq"`
+		Kind      string    `json:"kind"`
+		Function  string    `json:"function"`
+		CreatedAt time.Time `json:"created_at"`
+	} `json:"pending"`
+	DefaultModel string `json:"default_model"`
+	// CallLogLength follows the run itself, so it is ahead of a session whose last leg was not stored.
+	CallLogLength int       `json:"call_log_len"`
+	CreatedAt     time.Time `json:"created_at"`
+
+	// whole keeps the other fields for a saved checkpoint.
+	whole json.RawMessage
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (m *Manifest) UnmarshalJSON(data []byte) error {
+	type fields Manifest
+	m.whole = append(json.RawMessage(nil), data...)
+	return json.Unmarshal(data, (*fields)(m))
+}
+
+// MarshalJSON gives the manifest back as it was read.
+func (m *Manifest) MarshalJSON() ([]byte, error) {
+	return m.whole.MarshalJSON()
+}
+
+// Agent is the name of the file that ran. It is empty without a manifest: nothing else records it.
+func (m *Manifest) Agent() string {
+	if m == nil {
+		return ""
+	}
+	return m.Entry.Name()
+}
+
+// SourceFile is a file on the server's disk.
+type SourceFile struct {
+	Path string `json:"path"`
+	// Hash is "fnv1a64:" and 16 hex digits.
+	Hash string `json:"hash"`
+}
+
+// Name is the last part of the path, on whichever system the server runs.
+func (f SourceFile) Name() string {
+	return f.Path[strings.LastIndexAny(f.Path, `/\`)+1:]
+}
+
+// Checkpoint reads a session's call log and manifest.
+func (c *Client) Checkpoint(ctx context.Context, id string) (Checkpoint, error) {
+	var checkpoint Checkpoint
+	err := c.sendAbout(ctx, id, get("checkpoint"), expect(&checkpoint, func() bool { return checkpoint.CallLog != nil }))
+	return checkpoint, err
+}
+
+// Manifest reads a session's manifest alone.
+func (c *Client) Manifest(ctx context.Context, id string) (*Manifest, error) {
+	var reply Checkpoint
+	err := c.sendAbout(ctx, id, get("snapshot"), expect(&reply, func() bool { return reply.Manifest != nil }))
+	if status, ok := transport.AsStatus(err, http.StatusNotFound); ok && status.Says("Snapshot manifest not found") {
+		return nil, fmt.Errorf("session %q %w. The server keeps none for a recipe's run or for one that failed before its first pause, "+
+			"and loses them with its .chidori/runs folder", id, ErrNoManifest)
+	}
+	return reply.Manifest, err
+}
