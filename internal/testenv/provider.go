@@ -44,21 +44,31 @@ func RepoPath(t T, path ...string) string {
 	return filepath.Join(root, filepath.Join(path...))
 }
 
-// The go command leaves a binary that is up to date alone, so only the first process of a test run builds it.
+// MirroredBinary returns where a version of the provider belongs in a filesystem mirror.
+func MirroredBinary(mirror, version string) string {
+	return filepath.Join(mirror, ProviderAddress, version, runtime.GOOS+"_"+runtime.GOARCH, "terraform-provider-agentplane")
+}
+
+// BuildProvider builds the provider into a filesystem mirror. The same source and version give the same bytes,
+// and a binary that is up to date is left alone.
+func BuildProvider(ctx context.Context, mirror, version string) error {
+	root, err := moduleRoot()
+	if err != nil {
+		return err
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false",
+		"-ldflags", "-s -w -X main.version="+version, "-o", MirroredBinary(mirror, version), ".")
+	build.Dir = root
+	return tools.Run(build)
+}
+
 var providerMirror = sync.OnceValues(func() (string, error) {
 	root, err := moduleRoot()
 	if err != nil {
 		return "", err
 	}
-	ctx := context.Background()
-	mirror := filepath.Join(root, "bin", "mirror")
-	binary := filepath.Join(mirror, ProviderAddress, ProviderVersion, runtime.GOOS+"_"+runtime.GOARCH, "terraform-provider-agentplane")
-	return mirror, tools.WithLock(ctx, mirror+".lock", func() error {
-		build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false",
-			"-ldflags", "-s -w -X main.version="+ProviderVersion, "-o", binary, ".")
-		build.Dir = root
-		return tools.Run(build)
-	})
+	ctx, mirror := context.Background(), filepath.Join(root, "bin", "mirror")
+	return mirror, tools.WithLock(ctx, mirror+".lock", func() error { return BuildProvider(ctx, mirror, ProviderVersion) })
 })
 
 // ProviderMirror builds the provider and returns a filesystem mirror that holds it.

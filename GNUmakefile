@@ -1,0 +1,52 @@
+# Each target installs the tools that it needs. See internal/testenv/tools.
+
+TOOL    := go run ./internal/cmd/tool
+SERVER  := go run ./internal/cmd/server
+# Go's test cache cannot see the servers or the built provider, so it is off.
+GO_TEST := go test -race -count=1 -parallel=4 -timeout=45m
+
+PORT      ?= 8080
+PACKAGES  ?= ./...
+TESTFLAGS ?=
+
+.PHONY: build install server demo docs docs-check lint test test-terraform test-tofu
+.NOTPARALLEL:
+
+# Build bin/terraform-provider-agentplane.
+build:
+	go build -o bin/ .
+
+# Put the provider where terraform init and tofu init find it.
+install:
+	@go run ./internal/cmd/install
+
+# Run Conductor with a scripted model until Ctrl-C.
+server:
+	@$(SERVER) -port $(PORT)
+
+# Take examples/quickstart through apply, drift and destroy on a real server.
+demo:
+	@go run ./internal/cmd/demo
+
+# Generate docs/ from the schemas, templates/ and examples/.
+docs:
+	go run ./internal/cmd/docs
+
+docs-check:
+	go run ./internal/cmd/docs -check
+
+lint:
+	go vet ./...
+	$(TOOL) golangci-lint run
+	$(TOOL) actionlint $$(find .github/workflows examples -name '*.y*ml' -exec grep -l 'runs-on:' {} +)
+
+# Run every check. All packages and both programs share one Conductor server.
+test: lint docs-check
+	$(SERVER) $(MAKE) --no-print-directory test-terraform test-tofu
+
+test-terraform:
+	AGENTPLANE_CLI=terraform $(GO_TEST) $(PACKAGES) $(TESTFLAGS)
+
+# Only tests named TestAcc... run a CLI, so only those are repeated.
+test-tofu:
+	AGENTPLANE_CLI=tofu $(GO_TEST) -run '^TestAcc' $(PACKAGES) $(TESTFLAGS)
