@@ -4,6 +4,7 @@ package acctest
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"regexp"
 	"strings"
@@ -25,12 +26,11 @@ func Test(t *testing.T, testCase resource.TestCase) {
 	cli := testenv.CLI(t)
 	prepared.Do(func() { testenv.Check(t, prepareEnvironment(cli)) })
 
-	if testCase.ProtoV6ProviderFactories == nil {
-		testCase.ProtoV6ProviderFactories = map[string]func() (tfprotov6.ProviderServer, error){}
+	factories := map[string]func() (tfprotov6.ProviderServer, error){
+		"agentplane": func() (tfprotov6.ProviderServer, error) { return provider.Server("test")(), nil },
 	}
-	testCase.ProtoV6ProviderFactories["agentplane"] = func() (tfprotov6.ProviderServer, error) {
-		return provider.Server("test")(), nil
-	}
+	maps.Copy(factories, testCase.ProtoV6ProviderFactories)
+	testCase.ProtoV6ProviderFactories = factories
 	resource.UnitTest(t, testCase)
 }
 
