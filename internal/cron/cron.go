@@ -62,7 +62,7 @@ func Parse(text string) (Expression, error) {
 // ParseStored reads an expression found on the server, which saves five fields
 // without complaint and then never fires them.
 func ParseStored(text string) (Expression, error) {
-	if isUnix(text) {
+	if IsUnix(text) {
 		return Expression{}, fmt.Errorf("%q %w: it has five fields and the server needs six", text, ErrNever)
 	}
 	return Parse(text)
@@ -77,7 +77,7 @@ func (e Expression) Equal(other Expression) bool { return e.pattern == other.pat
 
 func parse(text string) (Expression, error) {
 	fields := serverFields(text)
-	if isUnix(text) {
+	if IsUnix(text) {
 		var err error
 		if fields, err = fromUnix(unixFields(text)); err != nil {
 			return Expression{}, err

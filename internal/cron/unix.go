@@ -9,7 +9,8 @@ import (
 // unixFields splits as a crontab does, at tabs too.
 func unixFields(text string) []string { return strings.FieldsFunc(text, isBlank) }
 
-func isUnix(text string) bool { return len(unixFields(text)) == 5 }
+// IsUnix reports whether the text has the five fields of Unix cron.
+func IsUnix(text string) bool { return len(unixFields(text)) == 5 }
 
 // fromUnix translates the five fields of Unix cron into the server's six.
 func fromUnix(unix []string) ([]string, error) {
