@@ -20,14 +20,14 @@ type Start struct {
 	ReplayFrom []Record `json:"replay_from,omitzero"`
 }
 
-// Create runs an agent until it first pauses or ends. Only the context limits the wait, as for every
-// call that runs code. A run that fails is a session, not an error.
+// Create runs an agent until it first pauses or ends. A run that fails is a session, not an error.
+// As for every call that runs code, a deadline on the context replaces the usual timeout.
 func (c *Client) Create(ctx context.Context, start Start) (Session, error) {
 	request, err := post(start, "sessions")
 	if err != nil {
 		return Session{}, err
 	}
-	request.Untimed = true
+	_, request.Untimed = ctx.Deadline()
 	var session Session
 	err = c.send(ctx, request, c.readSession(&session))
 	if refusal, ok := transport.AsStatus(err, http.StatusBadRequest); ok {
@@ -137,7 +137,6 @@ func (c *Client) Cancel(ctx context.Context, id string, cancellation Cancellatio
 	if err != nil {
 		return Rollback{}, err
 	}
-	request.Untimed = cancellation.Compensate
 	var reply struct {
 		Status   Status   `json:"status"`
 		Rollback Rollback `json:"compensation"`
@@ -157,6 +156,6 @@ func runLeg[T any](ctx context.Context, c *Client, id, route string, body T, rea
 	if err != nil {
 		return err
 	}
-	request.Untimed = true
+	_, request.Untimed = ctx.Deadline()
 	return c.sendAbout(ctx, id, request, read)
 }

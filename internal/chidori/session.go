@@ -3,6 +3,7 @@ package chidori
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -106,30 +107,33 @@ func (c *Client) Sessions(ctx context.Context) ([]Session, error) {
 	return reply.Sessions, nil
 }
 
-// DefaultAgent is the name of the file that the server was started with, or empty if there is none.
-func (c *Client) DefaultAgent(ctx context.Context) (string, error) {
+// Agent is a file that the server can run.
+type Agent struct {
+	Name string `json:"name"`
+	// Default marks the one that the server was started with.
+	Default bool `json:"default"`
+}
+
+// Agents lists the files beside the served one. It fails if the server was given a bare file name.
+func (c *Client) Agents(ctx context.Context) ([]Agent, error) {
 	var reply struct {
-		Agents []struct {
-			Name    string `json:"name"`
-			Default bool   `json:"default"`
-		} `json:"agents"`
+		Agents []Agent `json:"agents"`
 	}
-	if err := c.send(ctx, get("agents"), expect(&reply, func() bool { return reply.Agents != nil })); err != nil {
-		return "", err
-	}
-	for _, agent := range reply.Agents {
-		if agent.Default {
-			return agent.Name, nil
-		}
-	}
-	return "", nil
+	err := c.send(ctx, get("agents"), expect(&reply, func() bool { return reply.Agents != nil }))
+	return reply.Agents, err
 }
 
 var agentName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,124}\.ts$`)
 
-// IsAgentName reports whether a request may name this file as its agent.
-func IsAgentName(name string) bool {
-	return agentName.MatchString(name)
+// AgentFile gives the file that an agent's name stands for, with or without its .ts. It fails if a
+// request could not name that file.
+func AgentFile(name string) (string, error) {
+	file := strings.TrimSuffix(strings.TrimSpace(name), ".ts") + ".ts"
+	if !agentName.MatchString(file) {
+		return file, fmt.Errorf(`%q is not the name of a file beside the served one, such as "triage.ts". `+
+			`It takes letters, digits, ".", "_" and "-", and no folder`, name)
+	}
+	return file, nil
 }
 
 // sendAbout makes a request whose path lies below one session.

@@ -68,10 +68,12 @@ type Request struct {
 	// Input is Chidori's input, or Conductor's context object. It is nil when not given.
 	Input json.RawMessage
 
-	// PolicyProfile, Answers and Signals are for Chidori. The last two carry a run through its pauses.
+	// The rest is for Chidori. Answers, Approvals and Signals carry a run through its pauses.
 	PolicyProfile string
 	Answers       []string
-	Signals       []Signal
+	// Approvals are the kinds of call to allow, such as workspace:write.
+	Approvals []string
+	Signals   []Signal
 }
 
 // Observer is how a run reports to whoever waits for it. Its functions may be called from any goroutine.
@@ -103,6 +105,8 @@ type Response struct {
 	Message *string
 	// Body is a JSON object, for Conductor.
 	Body json.RawMessage
+	// AllowSourceChange lets a Chidori session go on although its agent was edited while it waited.
+	AllowSourceChange bool
 }
 
 // Signal is a message for a run: Message on Conductor, the other fields on Chidori.
@@ -110,6 +114,8 @@ type Signal struct {
 	Message       string
 	Name          string
 	Payload, From json.RawMessage
+	// AllowSourceChange is as in Response.
+	AllowSourceChange bool
 }
 
 // Stop says how to end a run.
@@ -117,6 +123,8 @@ type Stop struct {
 	// Cancel ends it at once rather than after its current turn.
 	Cancel bool
 	Reason string
+	// Compensate also runs the undo steps that a Chidori agent registered.
+	Compensate bool
 }
 
 // Effect is what came of a response, signal or stop.
