@@ -1,10 +1,12 @@
 package chidori
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,6 +34,34 @@ type Record struct {
 	Usage      *Usage          `json:"token_usage,omitempty"`
 	Timestamp  time.Time       `json:"timestamp"`
 	Error      *string         `json:"error,omitempty"`
+}
+
+// Arg gives one of the call's arguments, if it is text.
+func (r Record) Arg(name string) string {
+	var args map[string]json.RawMessage
+	var text string
+	if json.Unmarshal(r.Args, &args) != nil || json.Unmarshal(args[name], &text) != nil {
+		return ""
+	}
+	return text
+}
+
+// subjectArgs are the arguments that come from an agent's code, not from its conversation.
+var subjectArgs = map[string]string{
+	"prompt": "model", "call_agent": "path", "workspace": "action", "tool": "name", "signal": "name", "step": "name", "memo": "name",
+}
+
+// Subject is the model, file, tool or signal that the call was for, if any. It is safe to show.
+func (r Record) Subject() string {
+	if name, ok := subjectArgs[r.Function]; ok {
+		return r.Arg(name)
+	}
+	return ""
+}
+
+// BySeq returns the records in the order of their calls.
+func BySeq(log []Record) []Record {
+	return slices.SortedStableFunc(slices.Values(log), func(a, b Record) int { return cmp.Compare(a.Seq, b.Seq) })
 }
 
 // Usage counts one model call's tokens. The counters do not overlap: Input leaves out cached input.

@@ -3,6 +3,7 @@ package chidori
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 
 	"terraform-provider-agentplane/internal/transport"
@@ -30,6 +31,9 @@ func (c *Client) Create(ctx context.Context, start Start) (Session, error) {
 	_, request.Untimed = ctx.Deadline()
 	var session Session
 	err = c.send(ctx, request, c.readSession(&session))
+	if missing, ok := transport.AsStatus(err, http.StatusNotFound); ok && missing.Says("agent '"+start.Agent+"' not found") {
+		return session, fmt.Errorf("%w: %s", ErrNoAgent, missing.Message)
+	}
 	if refusal, ok := transport.AsStatus(err, http.StatusBadRequest); ok {
 		// Input that does not fit the agent's schema is a 400 that carries the failed session.
 		var reply struct {

@@ -14,6 +14,9 @@ import (
 // ErrNoSession is Chidori's own word that it has no such session. A bare 404 is not one.
 var ErrNoSession = errors.New("the server has no such session")
 
+// ErrNoAgent means that the server has no agent file of the name that a request gave.
+var ErrNoAgent = errors.New("the server has no such agent")
+
 // ErrUnusableID marks an id that no request can name.
 var ErrUnusableID = errors.New("cannot be used as a session id")
 

@@ -54,7 +54,8 @@ type Session struct {
 	PendingSignalDeadline *time.Time `json:"pending_signal_deadline"`
 	PendingApproval       struct {
 		// Target is the kind of call, such as workspace:write.
-		Target string `json:"target"`
+		Target string          `json:"target"`
+		Args   json.RawMessage `json:"args"`
 	} `json:"pending_approval"`
 }
 

@@ -1,0 +1,97 @@
+package chidoriruns
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"terraform-provider-agentplane/internal/chidori"
+	"terraform-provider-agentplane/internal/execution"
+)
+
+// parallelReads limits the requests in flight when each session needs one of its own.
+const parallelReads = 16
+
+// List implements execution.Backend. A session whose agent the server did not record matches any
+// agent: most such sessions are failures, which a filter must not hide.
+func (b *Backend) List(ctx context.Context, query execution.Query) (execution.Listing, error) {
+	if selectsNothing(query.Filter) {
+		return execution.Listing{}, nil
+	}
+	sessions, err := b.client.Sessions(ctx)
+	if err != nil {
+		return execution.Listing{}, err
+	}
+	listing := execution.Listing{Gaps: listGaps(sessions, query.Window)}
+	sessions = slices.DeleteFunc(sessions, func(s chidori.Session) bool {
+		return !query.Window.Contains(s.CreatedAt) || query.Status != "" && statusOf(s) != query.Status
+	})
+	listing.Total = len(sessions)
+	if query.Agents == nil {
+		sessions = sessions[:min(len(sessions), query.Limit)]
+	}
+	summaries, err := readEach(ctx, sessions, b.summary)
+	if err != nil {
+		return execution.Listing{}, err
+	}
+	if query.Agents != nil {
+		summaries = slices.DeleteFunc(summaries, func(s execution.Summary) bool { return s.Agent != "" && !selectsAgent(query.Filter, s.Agent) })
+		listing.Total = len(summaries)
+	}
+	listing.Executions = summaries[:min(len(summaries), query.Limit)]
+	return listing, nil
+}
+
+func (b *Backend) summary(ctx context.Context, session chidori.Session) (execution.Summary, error) {
+	if session.RunID == "" {
+		return summarize(session, ""), nil
+	}
+	manifest, err := b.client.Manifest(ctx, session.ID)
+	if errors.Is(err, chidori.ErrNoManifest) || errors.Is(err, chidori.ErrUnusableID) {
+		err = nil
+	}
+	return summarize(session, manifest.Agent()), err
+}
+
+// listGaps says whether the window reaches past the sessions that the server lists, newest first.
+func listGaps(listed []chidori.Session, window execution.Window) []string {
+	// A longer list comes from a server that keeps its sessions in memory, and has no limit.
+	if len(listed) != chidori.ListLimit {
+		return nil
+	}
+	oldest := listed[len(listed)-1].CreatedAt
+	if window.Since.After(oldest) {
+		return nil
+	}
+	return []string{fmt.Sprintf("Chidori lists only its newest %d sessions, which go back to %s, and the window begins earlier.",
+		chidori.ListLimit, oldest.UTC().Format(time.RFC3339))}
+}
+
+func selectsNothing(filter execution.Filter) bool {
+	return filter.Agents != nil && len(filter.Agents) == 0
+}
+
+func selectsAgent(filter execution.Filter, file string) bool {
+	return filter.Agents == nil || slices.ContainsFunc(filter.Agents, func(name string) bool {
+		named, _ := chidori.AgentFile(name) // The served file may have a name that no request could give.
+		return named == file
+	})
+}
+
+// readEach reads something for each item, in parallel, and keeps the order.
+func readEach[Item, Result any](ctx context.Context, items []Item, read func(context.Context, Item) (Result, error)) ([]Result, error) {
+	results := make([]Result, len(items))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for i, item := range items {
+		group.Go(func() (err error) {
+			results[i], err = read(ctx, item)
+			return err
+		})
+	}
+	return results, group.Wait()
+}
