@@ -102,7 +102,7 @@ func (s Spec) checkBounds(found *finding.List) {
 		if text == "" {
 			return time.Time{}, false
 		}
-		t, err := parseInstant(text)
+		t, err := ParseInstant(text)
 		if err != nil {
 			found.Errorf(argument, "Invalid time", "%s", sentence(err))
 		} else if s.Catchup {
@@ -143,7 +143,7 @@ func (s Spec) CheckChange(prior *Spec, now time.Time) finding.List {
 			found.Warnf(TimingField(i, ArgCron), "Schedule may not fire as meant", "%s", warning)
 		}
 	}
-	if end, err := parseInstant(s.EndAt); err == nil && end.Before(now) && !sameInstant(s.EndAt, prior.EndAt) {
+	if end, err := ParseInstant(s.EndAt); err == nil && end.Before(now) && !sameInstant(s.EndAt, prior.EndAt) {
 		found.Warnf(ArgEndAt, "Schedule has already ended", "Its end, %s, is in the past, so it will not fire.", s.EndAt)
 	}
 	return found

@@ -1,9 +1,11 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"terraform-provider-agentplane/internal/conductor"
@@ -111,9 +113,7 @@ func (c *change) apply(ctx context.Context, options Options) error {
 			return c.notKept(writeErr)
 		}
 		existed := c.current != nil
-		if writeErr = c.write(ctx, writes > 0); errors.Is(writeErr, transport.ErrNotSent) {
-			return writeErr
-		}
+		writeErr = c.write(ctx, writes > 0)
 		if err := c.confirm(ctx, writeErr); err != nil {
 			return err
 		}
@@ -156,10 +156,21 @@ func (c *change) write(ctx context.Context, insist bool) error {
 	}
 	stored.Paused, stored.PausedReason = paused, reason
 	stored, told, err := c.client.SaveSchedule(ctx, stored, insist)
-	if c.inDoubt = !told && !errors.Is(err, transport.ErrNotSent); told {
+	if c.inDoubt = !told && !isRefusal(err); told {
 		c.current = fromServer(stored)
 	}
+	if status, ok := errors.AsType[*transport.StatusError](err); ok && c.current == nil && strings.Contains(strings.ToLower(status.Message), "name") {
+		if advice := orkesNameAdvice(c.spec.Name); advice != "" {
+			return fmt.Errorf("%w\n\n%s", err, advice)
+		}
+	}
 	return err
+}
+
+// isRefusal reports a write that certainly had no effect.
+func isRefusal(err error) bool {
+	status, answered := errors.AsType[*transport.StatusError](err)
+	return answered && status.Status < http.StatusInternalServerError && status.Attempts < 2 || errors.Is(err, transport.ErrNotSent)
 }
 
 // confirm learns what a write did, and returns an error if there is no point in going on.
@@ -172,16 +183,10 @@ func (c *change) confirm(ctx context.Context, writeErr error) error {
 		c.current, c.inDoubt = current, false
 	}
 	status, answered := errors.AsType[*transport.StatusError](writeErr)
-	switch {
-	case answered && !status.Transient():
-		if advice := orkesNameAdvice(c.spec.Name); advice != "" && current == nil && status.Says("name") {
-			return fmt.Errorf("%w\n\n%s", writeErr, advice)
-		}
-		return writeErr
-	case readErr != nil && writeErr != nil:
-		return writeErr
+	if answered && !status.Transient() || readErr != nil {
+		return cmp.Or(writeErr, readErr)
 	}
-	return readErr
+	return nil
 }
 
 func (c *change) notKept(writeErr error) error {

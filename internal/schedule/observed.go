@@ -126,7 +126,7 @@ func formatMillis(millis *int64) string {
 }
 
 func toMillis(text string) *int64 {
-	t, err := parseInstant(text)
+	t, err := ParseInstant(text)
 	if err != nil {
 		return nil // Check lets only the empty text get here
 	}

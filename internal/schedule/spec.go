@@ -150,7 +150,7 @@ func (t Timing) same(other Timing) bool {
 
 var (
 	sameCron    = sameBy(cron.Parse, cron.Expression.Equal)
-	sameInstant = sameBy(parseInstant, time.Time.Equal)
+	sameInstant = sameBy(ParseInstant, time.Time.Equal)
 	sameInput   = sameBy(canonicalInput, func(a, b string) bool { return a == b })
 )
 
@@ -166,8 +166,8 @@ func sameBy[T any](parse func(string) (T, error), equal func(T, T) bool) func(a,
 	}
 }
 
-// parseInstant keeps milliseconds, as the server does.
-func parseInstant(text string) (time.Time, error) {
+// ParseInstant reads an RFC 3339 time. It keeps milliseconds, as the server does.
+func ParseInstant(text string) (time.Time, error) {
 	t, err := time.Parse(time.RFC3339, text)
 	if err != nil {
 		return t, fmt.Errorf(`%.60q is not an RFC 3339 time. Give the date, the time and its offset, `+

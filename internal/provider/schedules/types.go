@@ -1,9 +1,21 @@
 // Package schedules holds the Terraform types that schedule agents.
 package schedules
 
-import "terraform-provider-agentplane/internal/provider/core"
+import (
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-agentplane/internal/provider/core"
+)
 
 // Types lists them for the provider.
 func Types() core.Types {
-	return core.Types{}
+	seen := &seenPauses{}
+	return core.Types{
+		Resources: []func() resource.Resource{
+			func() resource.Resource { return &scheduleResource{seen: seen} },
+			func() resource.Resource { return &exclusiveResource{} },
+		},
+		Functions: []func() function.Function{func() function.Function { return cronNext{} }},
+	}
 }

@@ -1,0 +1,1 @@
+terraform import agentplane_schedule.digest support_digest

@@ -1,0 +1,140 @@
+package schedules
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/schedule"
+)
+
+const scheduleTypeSuffix = "_schedule"
+
+type scheduleResource struct {
+	core.Resource
+	core.Named
+	seen *seenPauses
+}
+
+var (
+	_ resource.ResourceWithConfigure      = (*scheduleResource)(nil)
+	_ resource.ResourceWithIdentity       = (*scheduleResource)(nil)
+	_ resource.ResourceWithImportState    = (*scheduleResource)(nil)
+	_ resource.ResourceWithModifyPlan     = (*scheduleResource)(nil)
+	_ resource.ResourceWithValidateConfig = (*scheduleResource)(nil)
+)
+
+func (*scheduleResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + scheduleTypeSuffix
+}
+
+func (*scheduleResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	var config scheduleModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
+		core.Report(&resp.Diagnostics, config.aboutKnown(config.spec().Check()), locate)
+	}
+}
+
+func (r *scheduleResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	var plan scheduleModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	client := r.Session.NeedConductor(&resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	spec := plan.spec()
+	outcome, err := schedule.Create(ctx, client, spec, schedule.Options{})
+	if errors.Is(err, schedule.ErrTaken) {
+		resp.Diagnostics.AddAttributeError(path.Root(schedule.ArgName), "Schedule name is taken", core.Sentence(err)+
+			fmt.Sprintf(" Choose another name, or manage that schedule with an import block whose id is %q.", spec.Name))
+		return
+	}
+	if core.FailedAt(&resp.Diagnostics, fmt.Sprintf("Cannot create schedule %q", spec.Name), err, locate) && !outcome.Made {
+		return
+	}
+	plan.setPause(outcome.Observed)
+	storePrivate(ctx, resp.Private, memoryKey, memory{UnmarkedPause: outcome.Pause.Unmarked}, &resp.Diagnostics)
+	resp.Diagnostics.Append(core.SetIdentity(ctx, resp.Identity, spec.Name)...)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+}
+
+func (r *scheduleResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	var state scheduleModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	name := state.Name.ValueString()
+	resp.Diagnostics.Append(core.SetIdentity(ctx, resp.Identity, name)...)
+	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	importing := state.Agent.IsNull()
+	if resp.Diagnostics.HasError() || !importing && r.Session.SkipRefresh(&resp.Diagnostics) {
+		return
+	}
+	client := r.Session.NeedConductor(&resp.Diagnostics)
+	if client == nil {
+		return
+	}
+	observed, err := schedule.Observe(ctx, client, name)
+	if core.Failed(&resp.Diagnostics, fmt.Sprintf("Cannot read schedule %q", name), err) {
+		return
+	}
+	if observed == nil {
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	remembered = memory{Imported: remembered.Imported || importing, UnmarkedPause: remembered.UnmarkedPause && observed.Paused}
+	if remembered.Imported {
+		state.setSpec(observed.Import().SpelledLike(state.spec()))
+	} else {
+		state.setSpec(observed.Refresh(state.spec()))
+	}
+	state.setPause(observed)
+	r.seen.note(r.Session, name, observed, remembered.pause(&state))
+	storePrivate(ctx, resp.Private, memoryKey, remembered, &resp.Diagnostics)
+	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+}
+
+func (r *scheduleResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	var plan, state scheduleModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	client := r.Session.NeedConductor(&resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	spec := plan.spec()
+	resp.Diagnostics.Append(core.SetIdentity(ctx, resp.Identity, spec.Name)...)
+	outcome, err := schedule.Update(ctx, client, spec, remembered.pause(&state), schedule.Options{})
+	if core.FailedAt(&resp.Diagnostics, fmt.Sprintf("Cannot update schedule %q", spec.Name), err, locate) {
+		return
+	}
+	plan.setPause(outcome.Observed)
+	storePrivate(ctx, resp.Private, memoryKey, memory{UnmarkedPause: outcome.Pause.Unmarked}, &resp.Diagnostics)
+	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+}
+
+func (r *scheduleResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	var state scheduleModel
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
+	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	client := r.Session.NeedConductor(&resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	name := state.Name.ValueString()
+	summary := fmt.Sprintf("Cannot delete schedule %q", name)
+	if remembered.GuardPause {
+		// An operator may have paused it since the plan.
+		observed, err := schedule.ObserveNow(ctx, client, name)
+		if err == nil {
+			err = observed.CheckReplace(remembered.pause(&state), nil)
+		}
+		if core.Failed(&resp.Diagnostics, summary, err) {
+			return
+		}
+	}
+	core.Failed(&resp.Diagnostics, summary, schedule.Delete(ctx, client, name))
+}
