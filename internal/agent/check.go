@@ -1,0 +1,192 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"maps"
+	"slices"
+
+	"terraform-provider-agentplane/internal/conductor"
+	"terraform-provider-agentplane/internal/document"
+	"terraform-provider-agentplane/internal/finding"
+)
+
+// ErrForbidden marks a check that the credentials may not make. A plan can leave it to apply.
+var ErrForbidden = errors.New("the credentials may not compile agents")
+
+// Plan is a definition that the server has accepted.
+type Plan struct {
+	// Record is what a deploy will leave, less the checksums.
+	Record     Record
+	definition *Definition
+	// expected has the server's form of the agent and of each inline child, by name.
+	expected map[string]expectation
+}
+
+type expectation struct {
+	definition *Definition
+	tasks      string
+}
+
+// Check compiles and validates the agent and its inline children on the server, which writes nothing.
+// What is wrong with the definition comes back as a finding.List.
+func (d *Deployer) Check(ctx context.Context, definition *Definition) (*Plan, error) {
+	key := sha256.Sum256(definition.body())
+	if cached, ok := d.plans.Load(key); ok {
+		plan, _ := cached.(*Plan)
+		return plan, nil
+	}
+	c := &compilation{deployer: d, source: definition, strict: true}
+	definition.checkMasks(&c.findings)
+	plan, err := c.run(ctx)
+	if err == nil {
+		d.plans.Store(key, plan)
+	}
+	return plan, err
+}
+
+// compilation is one pass over an agent and its inline children.
+type compilation struct {
+	deployer *Deployer
+	source   *Definition
+	// strict adds the checks that matter only before a deploy.
+	strict   bool
+	findings finding.List
+
+	name     string
+	workers  map[string]bool
+	expected map[string]expectation
+}
+
+// part is the agent or one inline child, and where the source has it. Below a framework's raw config
+// there is no such path, and at stays that of the raw config.
+type part struct {
+	*Definition
+	at       document.Path
+	inSource bool
+}
+
+func (c *compilation) run(ctx context.Context) (*Plan, error) {
+	c.deployer.client.Hide(c.source.literalHeaders()...)
+	c.workers, c.expected = map[string]bool{}, map[string]expectation{}
+	if err := c.add(ctx, part{Definition: c.source, inSource: true}); conductor.IsForbidden(err) {
+		return nil, errors.Join(ErrForbidden, err)
+	} else if err != nil {
+		return nil, err
+	}
+	if err := c.findings.Err(); err != nil {
+		return nil, err
+	}
+	record := Record{
+		Name: c.name, Fingerprint: c.source.Fingerprint(),
+		Workers: slices.Sorted(maps.Keys(c.workers)), Workflows: map[string]Seen{},
+	}
+	for name, e := range c.expected {
+		record.Workflows[name] = Seen{Meaning: meaning(e.definition)}
+	}
+	return &Plan{Record: record, definition: c.source, expected: c.expected}, nil
+}
+
+func (c *compilation) add(ctx context.Context, p part) error {
+	compiled, workflow, err := c.deployer.compile(ctx, p.Definition)
+	if err == nil && c.strict {
+		err = c.deployer.client.ValidateWorkflow(ctx, compiled.Workflow)
+	}
+	reason, refused := conductor.Refusal(err)
+	if err != nil && !refused {
+		return err
+	}
+	if c.strict && p.inSource && p.Framework == "" {
+		var kept *document.Value
+		if workflow != nil {
+			kept = workflow.definition().config
+		}
+		c.source.checkKeys(node{p.config, p.at, agentShape}, kept, &c.findings)
+	}
+	if refused {
+		c.refuse(ctx, p, reason)
+		return nil
+	}
+	if !c.claim(p, workflow) {
+		return nil
+	}
+	native := workflow.native()
+	c.addWorkers(compiled.RequiredWorkers, native)
+	for _, child := range deployedChildren(native.root()) {
+		next := part{Definition: trusted(child.Value, childFramework(child.Value)), at: p.at}
+		if p.inSource && p.Framework == "" {
+			next.at, next.inSource = slices.Concat(p.at, child.path), true
+		}
+		if err := c.add(ctx, next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Deployer) compile(ctx context.Context, definition *Definition) (conductor.Compiled, *stored, error) {
+	compiled, err := d.client.Compile(ctx, definition.body())
+	if err != nil {
+		return compiled, nil, err
+	}
+	workflow, err := parseStored(&conductor.Workflow{Name: definition.Name(), JSON: compiled.Workflow})
+	return compiled, workflow, err
+}
+
+// claim notes the name that a part deploys under, and reports whether it is new to this agent.
+func (c *compilation) claim(p part, workflow *stored) bool {
+	name := workflow.name()
+	// Compile makes up a name for a config without one, and deploy then refuses it.
+	if p.Framework == "" {
+		name = p.Name()
+	}
+	if err := CheckName(name); err != nil && c.strict {
+		c.source.errorf(&c.findings, p.at, "Invalid agent name", "%s.", err)
+		return false
+	}
+	// The server keeps a framework's raw config only for the agent itself.
+	e := expectation{definition: workflow.native(), tasks: workflow.tasks().Hash()}
+	if len(c.expected) == 0 {
+		c.name, e.definition = name, workflow.definition()
+	}
+	earlier, repeated := c.expected[name]
+	if !repeated {
+		c.expected[name] = e
+	} else if c.strict && (name == c.name || meaning(earlier.definition) != meaning(e.definition)) {
+		c.source.errorf(&c.findings, p.at, "Two agents have one name",
+			"the server keeps one definition per name, and this inline child would overwrite another %q of the same definition. Rename it.", name)
+	}
+	return !repeated
+}
+
+// addWorkers adds what the server's list leaves out: cli tools, and the tools of planners and fallbacks.
+func (c *compilation) addWorkers(reported []string, native *Definition) {
+	for _, worker := range reported {
+		c.workers[worker] = true
+	}
+	native.root().each(func(n node) {
+		toolType := n.Get("toolType").Str()
+		if _, known := toolDefaults[toolType]; n.shape == toolShape && (!known || toolType == "worker" || toolType == "cli") {
+			c.workers[n.Get("name").Str()] = true
+		}
+	})
+	delete(c.workers, "")
+}
+
+// deployedChildren lists the inline children that a deploy writes as workflows of their own. It reaches
+// those of sub-agents, but not those of a planner, fallback or router.
+func deployedChildren(agent node) []node {
+	var children []node
+	for i, tool := range agent.Get("tools").Elements() {
+		if child, ok := (node{tool, agent.path.Key("tools").Index(i), toolShape}).inlineChild(); ok {
+			children = append(children, child)
+		}
+	}
+	for i, sub := range agent.Get("agents").Elements() {
+		if !sub.Get("external").IsTrue() {
+			children = append(children, deployedChildren(node{sub, agent.path.Key("agents").Index(i), agentShape})...)
+		}
+	}
+	return children
+}
