@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/chidori"
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/provider/core"
@@ -44,6 +45,7 @@ func (p *agentplane) Configure(ctx context.Context, req provider.ConfigureReques
 		session.Chidori, err = model.chidoriClient(userAgent)
 	} else {
 		session.Conductor, err = model.conductorClient(userAgent)
+		session.Agents = agent.NewDeployer(session.Conductor)
 	}
 	core.Failed(&resp.Diagnostics, "Invalid provider configuration", err)
 }

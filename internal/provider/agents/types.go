@@ -1,9 +1,18 @@
 // Package agents holds the Terraform types that deploy and list agents.
 package agents
 
-import "terraform-provider-agentplane/internal/provider/core"
+import (
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"terraform-provider-agentplane/internal/provider/core"
+)
 
 // Types lists them for the provider.
 func Types() core.Types {
-	return core.Types{}
+	return core.Types{
+		Resources: []func() resource.Resource{
+			func() resource.Resource { return &deployment{format: typedFormat{}} },
+			func() resource.Resource { return &deployment{format: manifestFormat{}} },
+		},
+	}
 }

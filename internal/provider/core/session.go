@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/chidori"
 	"terraform-provider-agentplane/internal/conductor"
 )
@@ -17,7 +18,9 @@ import (
 type Session struct {
 	Conductor *conductor.Client
 	Chidori   *chidori.Client
-	Claims    Claims
+	// Agents is set together with Conductor.
+	Agents *agent.Deployer
+	Claims Claims
 }
 
 // Pending reports that there is no server to ask yet, because Terraform is only validating or the

@@ -1,0 +1,1 @@
+terraform import agentplane_deployment.support support

@@ -1,0 +1,30 @@
+package agents
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"terraform-provider-agentplane/internal/agent"
+	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/provider/core"
+)
+
+// format is one way to write a definition in Terraform. It is all that the two resources do not share.
+type format interface {
+	typeName() string
+	// schema has the format's own arguments.
+	schema() schema.Schema
+	// prepare checks what is known of a configuration, fills in its defaults, and reports whether all is known.
+	prepare(arguments core.Object) (known bool, err error)
+	definition(arguments core.Object) (*agent.Definition, error)
+	// lint has the findings about a definition that is about to be deployed.
+	lint(definition *agent.Definition) finding.List
+	// mayKeep reports whether Terraform would accept the prior arguments as the plan for these.
+	mayKeep(planned, prior core.Object) bool
+	// adopt sets the arguments to a definition from the server, or says why they cannot hold it.
+	adopt(arguments core.Object, live *agent.Definition) error
+	// follow makes the arguments show what has become of the held definition on the server, if they can.
+	follow(arguments core.Object, held, live *agent.Definition)
+	// locate finds the attribute that a finding is about.
+	locate(field string) path.Path
+}

@@ -1,0 +1,87 @@
+package agents
+
+import (
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-agentplane/internal/agent"
+	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/provider/core"
+)
+
+const (
+	definitionAttribute = "definition"
+	frameworkAttribute  = "framework"
+)
+
+// manifestFormat is agentplane_deployment_manifest: the agent as the text of a file.
+type manifestFormat struct{}
+
+func (manifestFormat) typeName() string { return "agentplane_deployment_manifest" }
+
+func (manifestFormat) schema() schema.Schema {
+	return schema.Schema{
+		MarkdownDescription: "Deploys one agent to Conductor from the YAML or JSON file that the CLI and the SDKs use. " +
+			"A change of the name in it replaces the agent.",
+		Attributes: map[string]schema.Attribute{
+			definitionAttribute: schema.StringAttribute{
+				Required: true,
+				MarkdownDescription: "YAML or JSON text, up to 4 MiB and 200 levels: a bare config, or a request body " +
+					"(`{agentConfig}`, or `{framework, rawConfig}`). Reformatting it plans no change.",
+			},
+			frameworkAttribute: schema.StringAttribute{
+				Optional: true, Computed: true,
+				Validators: []validator.String{stringvalidator.OneOf(agent.Frameworks...)},
+				MarkdownDescription: "The framework whose raw config `definition` is: `" + strings.Join(agent.Frameworks, "`, `") +
+					"`. Leave it out for a native agent, or a request body that names its own.",
+			},
+			nameAttribute: schema.StringAttribute{Computed: true, MarkdownDescription: "The name that the agent is deployed under."},
+		},
+	}
+}
+
+func (f manifestFormat) prepare(arguments core.Object) (bool, error) {
+	known := arguments[definitionAttribute].IsKnown() && arguments[frameworkAttribute].IsKnown()
+	if !arguments[frameworkAttribute].IsNull() {
+		return known, nil
+	}
+	if !known {
+		arguments[frameworkAttribute] = core.Unknown(tftypes.String)
+		return false, nil
+	}
+	definition, err := f.definition(arguments)
+	if err == nil {
+		setFramework(arguments, definition)
+	}
+	return true, err
+}
+
+func setFramework(arguments core.Object, definition *agent.Definition) {
+	if definition.Framework != "" {
+		arguments[frameworkAttribute] = core.String(definition.Framework)
+	}
+}
+
+func (manifestFormat) definition(arguments core.Object) (*agent.Definition, error) {
+	return agent.Parse(core.Plain[string](arguments[definitionAttribute]), core.Plain[string](arguments[frameworkAttribute]))
+}
+
+func (manifestFormat) lint(definition *agent.Definition) finding.List { return definition.Lint() }
+
+func (manifestFormat) mayKeep(_, _ core.Object) bool { return true }
+
+func (manifestFormat) adopt(arguments core.Object, live *agent.Definition) error {
+	arguments[definitionAttribute] = core.String(live.RawText())
+	setFramework(arguments, live)
+	return nil
+}
+
+// follow never rewrites the user's text; drift shows the difference.
+func (manifestFormat) follow(core.Object, *agent.Definition, *agent.Definition) {}
+
+func (manifestFormat) locate(string) path.Path { return path.Root(definitionAttribute) }

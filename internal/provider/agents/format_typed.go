@@ -1,0 +1,89 @@
+package agents
+
+import (
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"terraform-provider-agentplane/internal/agent"
+	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/provider/agents/typed"
+	"terraform-provider-agentplane/internal/provider/core"
+)
+
+// typedFormat is agentplane_deployment: the agent as arguments and blocks.
+type typedFormat struct{}
+
+func (typedFormat) typeName() string { return "agentplane_deployment" }
+
+func (typedFormat) schema() schema.Schema {
+	attributes, blocks := typed.Schema()
+	return schema.Schema{
+		MarkdownDescription: "Deploys one agent to Conductor, written as arguments and blocks. A change of `name` replaces it.",
+		Attributes:          attributes, Blocks: blocks,
+	}
+}
+
+func (typedFormat) prepare(arguments core.Object) (bool, error) {
+	err := typed.Validate(arguments).Err()
+	typed.FillDefaults(arguments)
+	return typed.Known(arguments), err
+}
+
+func (typedFormat) definition(arguments core.Object) (*agent.Definition, error) {
+	return typed.Definition(arguments)
+}
+
+// lint refuses a limit that the server would ignore: an argument here is a promise.
+func (typedFormat) lint(definition *agent.Definition) finding.List {
+	findings := definition.Lint()
+	for i, f := range findings {
+		inChildText := strings.Contains(f.Field, "agent_tool.definition")
+		findings[i].Warning = f.Summary != agent.NotEnforced || inChildText
+	}
+	return findings
+}
+
+func (typedFormat) mayKeep(planned, prior core.Object) bool { return typed.MayKeep(planned, prior) }
+
+func (f typedFormat) adopt(arguments core.Object, live *agent.Definition) error {
+	var losses []string
+	if live.Framework != "" {
+		losses = []string{"it is the raw config of the framework " + live.Framework}
+	} else {
+		typed.Describe(arguments, live)
+		losses = f.losses(arguments, live)
+	}
+	if len(losses) == 0 {
+		return nil
+	}
+	return finding.Errorf("", "This agent needs agentplane_deployment_manifest",
+		"The arguments of agentplane_deployment cannot hold all of %q, and the first update would lose the rest:\n\n  - %s\n\n"+
+			"Import it as an agentplane_deployment_manifest, which holds any definition.",
+		core.Plain[string](arguments[nameAttribute]), strings.Join(losses, "\n  - "))
+}
+
+func (f typedFormat) losses(arguments core.Object, live *agent.Definition) []string {
+	held, err := typed.Definition(arguments)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	losses := agent.Differences(held, live)
+	for _, problem := range append(typed.Validate(arguments), f.lint(held)...) {
+		if !problem.Warning {
+			losses = append(losses, problem.Detail)
+		}
+	}
+	return losses
+}
+
+// follow leaves the name alone: the server's copy can be edited to hold another, which would plan a replacement.
+func (typedFormat) follow(arguments core.Object, held, live *agent.Definition) {
+	if name := arguments[nameAttribute]; live.Framework == "" && held.Fingerprint() != live.Fingerprint() {
+		typed.Describe(arguments, live.WithoutForeignHeaders(held))
+		arguments[nameAttribute] = name
+	}
+}
+
+func (typedFormat) locate(field string) path.Path { return typed.Locate(field) }

@@ -1,0 +1,90 @@
+package agents
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-agentplane/internal/agent"
+	"terraform-provider-agentplane/internal/provider/core"
+)
+
+func (r *deployment) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags, state := &resp.Diagnostics, core.Attributes(req.State.Raw)
+	deployed := loadRecord(ctx, req.Private, state, diags)
+	diags.Append(core.SetIdentity(ctx, resp.Identity, deployed.Name)...)
+	importing := state[fingerprintAttribute].IsNull()
+	if diags.HasError() || !importing && r.Session.SkipRefresh(diags) || r.Session.NeedConductor(diags) == nil {
+		return
+	}
+	var seen agent.Observation
+	var err error
+	if importing {
+		seen, err = r.adopt(ctx, state, deployed.Name)
+	} else {
+		seen, err = r.refresh(ctx, state, deployed)
+	}
+	core.Report(diags, seen.Warnings, r.format.locate)
+	switch {
+	case r.failed(diags, fmt.Sprintf("Cannot read the agent %q", deployed.Name), err):
+	case seen.Gone:
+		resp.State.RemoveResource(ctx)
+	default:
+		setComputed(state, seen.Record, seen.Drift)
+		resp.State.Raw = state.Value(req.State.Raw.Type())
+		saveRecord(ctx, resp.Private, seen.Record, diags)
+	}
+}
+
+func (r *deployment) refresh(ctx context.Context, state core.Object, deployed agent.Record) (agent.Observation, error) {
+	seen, err := r.Session.Agents.Observe(ctx, deployed)
+	if err != nil || seen.Live == nil {
+		return seen, err
+	}
+	held, err := r.format.definition(state)
+	if err != nil {
+		return seen, err
+	}
+	// What the server holds need not be valid here. State then stays as it is, and drift tells all.
+	followed := maps.Clone(state)
+	r.format.follow(followed, held, seen.Live)
+	if shown, err := r.format.definition(followed); err == nil {
+		maps.Copy(state, followed)
+		held = shown
+	}
+	seen.Compare(held)
+	return seen, nil
+}
+
+// adopt fills a state that has only a name from the server.
+func (r *deployment) adopt(ctx context.Context, state core.Object, name string) (agent.Observation, error) {
+	seen, err := r.Session.Agents.Import(ctx, name)
+	if err != nil || seen.Gone {
+		return seen, err
+	}
+	state[expansionAttribute] = tftypes.NewValue(tftypes.Bool, len(seen.Live.CheckExpansion()) > 0)
+	return seen, r.format.adopt(state, seen.Live.WithoutCredentials())
+}
+
+// MoveState lets a moved block change an agent's format. The refresh that follows imports it.
+func (r *deployment) MoveState(context.Context) []resource.StateMover {
+	return []resource.StateMover{{StateMover: func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+		if !slices.Contains([]string{typedFormat{}.typeName(), manifestFormat{}.typeName()}, req.SourceTypeName) {
+			return
+		}
+		var source struct {
+			Name string `json:"name"`
+		}
+		if core.Failed(&resp.Diagnostics, "Cannot move the agent", json.Unmarshal(req.SourceRawState.JSON, &source)) {
+			return
+		}
+		resp.Diagnostics.Append(resp.TargetState.SetAttribute(ctx, path.Root(nameAttribute), source.Name)...)
+		resp.Diagnostics.Append(core.SetIdentity(ctx, resp.TargetIdentity, source.Name)...)
+	}}}
+}

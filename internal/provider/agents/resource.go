@@ -1,0 +1,107 @@
+package agents
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-agentplane/internal/agent"
+	"terraform-provider-agentplane/internal/provider/core"
+)
+
+// The attributes that both formats have.
+const (
+	nameAttribute        = "name"
+	expansionAttribute   = "allow_server_expansion"
+	fingerprintAttribute = "fingerprint"
+	workersAttribute     = "required_workers"
+	driftAttribute       = "drift"
+)
+
+// deployment is the resource for one agent, in either format.
+type deployment struct {
+	core.Resource
+	core.Named
+	format format
+}
+
+var (
+	_ resource.ResourceWithConfigure      = (*deployment)(nil)
+	_ resource.ResourceWithIdentity       = (*deployment)(nil)
+	_ resource.ResourceWithImportState    = (*deployment)(nil)
+	_ resource.ResourceWithModifyPlan     = (*deployment)(nil)
+	_ resource.ResourceWithMoveState      = (*deployment)(nil)
+	_ resource.ResourceWithValidateConfig = (*deployment)(nil)
+)
+
+func (r *deployment) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
+	resp.TypeName = r.format.typeName()
+}
+
+func (r *deployment) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = r.format.schema()
+	attributes := resp.Schema.Attributes
+	attributes[expansionAttribute] = schema.BoolAttribute{
+		Optional: true, Computed: true,
+		MarkdownDescription: "Allow `${...}` in the agent's text. The server replaces it with a variable of its own environment, API keys " +
+			"included, and sends the result to the model. Headers and `${workflow.input...}` need no permission. Defaults to `false`.",
+	}
+	attributes[fingerprintAttribute] = schema.StringAttribute{
+		Computed:            true,
+		MarkdownDescription: "A hash that changes only when the definition's meaning does. Use it in `triggers`.",
+	}
+	attributes[workersAttribute] = schema.ListAttribute{
+		Computed: true, ElementType: types.StringType,
+		MarkdownDescription: "The task names that a worker must poll for, sorted, those of inline children included. A run that reaches one with no worker waits for ever.",
+	}
+	attributes[driftAttribute] = schema.ListAttribute{
+		Computed: true, ElementType: types.StringType,
+		MarkdownDescription: "Changes on the server that no argument shows, one per line. A refresh fills it and an apply empties it.",
+	}
+}
+
+// privateState is the framework's private state, whose own type is internal.
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
+}
+
+const recordKey = "record"
+
+// loadRecord gives a record with just the name for a state that has none yet.
+func loadRecord(ctx context.Context, private privateState, state core.Object, diags *diag.Diagnostics) agent.Record {
+	record := agent.Record{Name: core.Plain[string](state[nameAttribute])}
+	saved, problems := private.GetKey(ctx, recordKey)
+	if diags.Append(problems...); saved != nil {
+		core.Failed(diags, "Cannot read the agent's private state", json.Unmarshal(saved, &record))
+	}
+	return record
+}
+
+func saveRecord(ctx context.Context, private privateState, record agent.Record, diags *diag.Diagnostics) {
+	saved, err := json.Marshal(record)
+	if !core.Failed(diags, "Cannot write the agent's private state", err) {
+		diags.Append(private.SetKey(ctx, recordKey, saved)...)
+	}
+}
+
+// setComputed makes the computed attributes describe a record.
+func setComputed(state core.Object, record agent.Record, drift []string) {
+	state[nameAttribute] = core.String(record.Name)
+	state[fingerprintAttribute] = core.String(record.Fingerprint)
+	state[workersAttribute] = core.Strings(record.Workers)
+	state[driftAttribute] = core.Strings(drift)
+}
+
+func hasDrift(state core.Object) bool {
+	return len(core.Plain[[]tftypes.Value](state[driftAttribute])) > 0
+}
+
+func (r *deployment) failed(diags *diag.Diagnostics, summary string, err error) bool {
+	return core.FailedAt(diags, summary, err, r.format.locate)
+}
