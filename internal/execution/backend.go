@@ -63,9 +63,10 @@ func (l Listing) Truncated() bool {
 type Request struct {
 	// Agent is optional on Chidori.
 	Agent string
-	// Prompt is for Conductor.
-	Prompt string
-	// Input is Chidori's input, or Conductor's context object. It is nil when not given.
+	// Prompt and Context, a JSON object, are for Conductor.
+	Prompt  string
+	Context json.RawMessage
+	// Input is for Chidori. Like Context, it is nil when not given.
 	Input json.RawMessage
 
 	// The rest is for Chidori. Answers, Approvals and Signals carry a run through its pauses.

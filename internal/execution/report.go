@@ -26,8 +26,8 @@ func NewPrice(rates map[string]*big.Rat) (Price, error) {
 		if !slices.Contains(PriceKeys, key) {
 			return Price{}, fmt.Errorf("%q is not a rate; the rates are %s", key, strings.Join(PriceKeys, ", "))
 		}
-		if rates[key].Sign() < 0 {
-			return Price{}, fmt.Errorf("the rate %q is below zero", key)
+		if rates[key] == nil || rates[key].Sign() < 0 {
+			return Price{}, fmt.Errorf("the rate %q must be a finite number, zero or above", key)
 		}
 	}
 	price := Price{Input: rates["input"], Output: rates["output"], CacheRead: rates["cache_read"], CacheWrite: rates["cache_write"]}
@@ -109,4 +109,15 @@ func (l *Ledger) Report(prices map[string]Price) (Report, error) {
 				"for a free model, give input = 0 and output = 0.", strings.Join(slices.Sorted(maps.Keys(unpriced)), ", "))
 	}
 	return report, nil
+}
+
+// IncludeAgents gives each agent a line, so that a lookup by name works before its first run of the
+// month. It returns those that had none.
+func (r Report) IncludeAgents(agents []string) (idle []string) {
+	for _, agent := range agents {
+		if _, ok := r.ByAgent[agent]; !ok {
+			r.ByAgent[agent], idle = Line{Cost: new(big.Rat)}, append(idle, agent)
+		}
+	}
+	return idle
 }

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/transport"
@@ -26,10 +29,8 @@ type Waiter struct {
 	Backend Backend
 	// Timeout covers the start and the wait.
 	Timeout time.Duration
-	// Progress shows one line to the user. It may be nil, and is called from several goroutines.
+	// Progress shows one line to the user. It may be nil. It is never called twice at once, or after Run returns.
 	Progress func(line string)
-	// Notice is told what the run waits for, whenever that changes. It may be nil.
-	Notice func(line string)
 }
 
 // Start starts a run and returns its id without waiting for its end.
@@ -46,6 +47,11 @@ func (w Waiter) Start(ctx context.Context, request Request) (string, error) {
 func (w Waiter) Run(ctx context.Context, request Request) (Execution, error) {
 	ctx, cancel := context.WithTimeout(ctx, w.Timeout)
 	defer cancel()
+	if w.Progress != nil {
+		lines := &lineGate{show: w.Progress}
+		defer lines.close()
+		w.Progress = lines.pass
+	}
 	woken := make(chan struct{}, 1)
 	run := w.Backend.NewRun(request, Observer{Progress: w.Progress, Wake: func() {
 		select {
@@ -61,6 +67,26 @@ func (w Waiter) Run(ctx context.Context, request Request) (Execution, error) {
 		return last, w.abandon(ctx, run, last.Waits, err)
 	}
 	return last, failure(last)
+}
+
+// lineGate keeps a stream that outlives the wait from writing to a caller that has moved on.
+type lineGate struct {
+	mu   sync.Mutex
+	show func(line string)
+}
+
+func (g *lineGate) pass(line string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.show != nil {
+		g.show(line)
+	}
+}
+
+func (g *lineGate) close() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.show = nil
 }
 
 func (w Waiter) start(ctx context.Context, run Run) error {
@@ -87,8 +113,8 @@ func (w Waiter) await(ctx context.Context, run Run, woken <-chan struct{}) (last
 		case err == nil && current.Status.Finished():
 			return current, nil
 		case err == nil:
-			if waits := DescribeWaits(current.Waits); waits != "" && waits != DescribeWaits(last.Waits) && w.Notice != nil {
-				w.Notice(fmt.Sprintf("Execution %s waits for %s.", run.ID(), waits))
+			if waits := DescribeWaits(current.Waits); waits != "" && waits != DescribeWaits(last.Waits) {
+				w.notice(ctx, fmt.Sprintf("Execution %s waits for %s.", run.ID(), waits))
 			}
 			last, outage = current, nil
 		case ctx.Err() != nil:
@@ -106,6 +132,14 @@ func (w Waiter) await(ctx context.Context, run Run, woken <-chan struct{}) (last
 		case <-woken:
 		case <-time.After(pause):
 		}
+	}
+}
+
+// notice also logs, because that is all that a resource can do while it is being created.
+func (w Waiter) notice(ctx context.Context, line string) {
+	tflog.Warn(ctx, line)
+	if w.Progress != nil {
+		w.Progress(line)
 	}
 }
 

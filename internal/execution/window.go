@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"terraform-provider-agentplane/internal/finding"
 )
 
 const (
@@ -17,6 +19,27 @@ const (
 // Window is a span of time. Since is inclusive and Until exclusive; a zero time is no bound.
 type Window struct {
 	Since, Until time.Time
+}
+
+// NewWindow reads a length that ends now, or else two bounds. Any of the texts may be empty.
+func NewWindow(length, since, until string, now time.Time) (window Window, err error) {
+	if length != "" {
+		span, err := ParseLength(length)
+		return Window{Since: now.Add(-span)}, err
+	}
+	if since != "" {
+		if window.Since, err = ParseTime(since); err != nil {
+			return window, err
+		}
+	}
+	if until == "" {
+		return window, nil
+	}
+	if window.Until, err = ParseTime(until); err == nil && !window.Since.Before(window.Until) {
+		err = finding.Errorf("until", "The window is empty", "No run can start in it: until (%s) must be later than since (%s).",
+			window.Until.Format(time.RFC3339Nano), window.Since.Format(time.RFC3339Nano))
+	}
+	return window, err
 }
 
 // Contains reports whether the time is in the window.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 	"time"
 
 	"terraform-provider-agentplane/internal/conductor"
@@ -36,9 +37,17 @@ type run struct {
 	sawWaiting bool
 }
 
+// CheckRequest finds what the server would refuse, or bill for without a question to answer.
+func CheckRequest(request execution.Request) error {
+	if strings.TrimSpace(request.Prompt) == "" {
+		return finding.Errorf("prompt", "The prompt is empty", "A Conductor agent needs a prompt with some text in it.")
+	}
+	return nil
+}
+
 // NewRun implements execution.Backend.
 func (b Backend) NewRun(request execution.Request, observer execution.Observer) execution.Run {
-	start := conductor.RunStart{Agent: request.Agent, Prompt: request.Prompt, Context: request.Input, Key: "terraform-" + rand.Text()}
+	start := conductor.RunStart{Agent: request.Agent, Prompt: request.Prompt, Context: request.Context, Key: "terraform-" + rand.Text()}
 	r := &run{backend: b, start: start, id: start.ExecutionID()}
 	if observer.Progress != nil {
 		r.progress = newProgress(observer)
