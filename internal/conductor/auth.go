@@ -5,14 +5,20 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"time"
 
 	"terraform-provider-agentplane/internal/transport"
 )
 
-// tokenLifetime is the shortest time for which the official clients trust a token.
-const tokenLifetime = 30 * time.Minute
+const (
+	tokenHeader = "X-Authorization"
+	// tokenLifetime is the shortest time for which the official clients trust a token.
+	tokenLifetime = 30 * time.Minute
+	// maxFutileMints keeps a server that refuses every token from being asked for a new one by every resource.
+	maxFutileMints = 3
+)
 
 // Credentials are a token, or a key and secret to mint one with, or nothing.
 type Credentials struct {
@@ -21,35 +27,41 @@ type Credentials struct {
 	Source string
 }
 
-func (c Credentials) advice() string {
-	if c.Source == "" {
-		return "No credentials were sent. Set auth_key and auth_secret in the conductor block, or CONDUCTOR_AUTH_KEY and CONDUCTOR_AUTH_SECRET."
-	}
-	return "The credentials came from " + c.Source + ". Check that they are current and allow this call."
-}
-
-// token is the outcome of one mint. Its value is empty on a server without authentication.
+// token is the outcome of one mint, or the user's own token.
 type token struct {
-	value   string
-	minted  bool
+	// value is empty on a server without authentication.
+	value string
+	// serial counts the mints, and is zero if there was none.
+	serial  int
 	renewAt time.Time
 	// refusal is kept so that wrong credentials are tried once, not once per resource.
 	refusal error
 }
 
-// currentToken mints only if nobody has replaced the expired token yet. The caller holds the session lock.
-func (c *Client) currentToken(ctx context.Context, expired token) (token, error) {
+func (t token) sign(request transport.Request) transport.Request {
+	if t.value != "" {
+		header := http.Header{tokenHeader: {t.value}}
+		maps.Copy(header, request.Header)
+		request.Header = header
+	}
+	return request
+}
+
+// currentToken mints only if nobody has replaced the refused token yet. The caller holds the session lock.
+func (c *Client) currentToken(ctx context.Context, refused token) (token, error) {
 	if c.credentials.Key == "" {
 		return token{value: c.credentials.Token}, nil
 	}
-	if !c.token.renewAt.Equal(expired.renewAt) && time.Now().Before(c.token.renewAt) {
+	renew := c.token.serial == refused.serial && c.futileMints.Load() < maxFutileMints
+	if !renew && time.Now().Before(c.token.renewAt) {
 		return c.token, c.token.refusal
 	}
 	value, err := c.mint(ctx)
-	if status, refused := errors.AsType[*transport.StatusError](err); err != nil && (!refused || status.Transient()) {
+	if status, answered := errors.AsType[*transport.StatusError](err); err != nil && (!answered || status.Transient()) {
 		return token{}, err
 	}
-	c.token = token{value: value, minted: value != "", renewAt: time.Now().Add(tokenLifetime), refusal: err}
+	c.futileMints.Add(1)
+	c.token = token{value: value, serial: c.token.serial + 1, renewAt: time.Now().Add(tokenLifetime), refusal: err}
 	return c.token, err
 }
 
@@ -58,19 +70,40 @@ func (c *Client) mint(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var reply struct {
+	var minted struct {
 		Token string `json:"token"`
 	}
-	request := transport.Request{Method: http.MethodPost, Path: []string{"api", "token"}, Body: body, Idempotent: true}
-	err = c.http.Send(ctx, request, transport.JSON(&reply))
+	err = c.http.Send(ctx, repeatablePost(body, "api", "token"), func(reply transport.Reply) error {
+		if err := transport.JSON(&minted)(reply); err != nil || minted.Token != "" {
+			return err
+		}
+		return errors.New("it holds no token")
+	})
 	if _, noAuthentication := transport.AsStatus(err, http.StatusNotFound); noAuthentication {
 		return "", nil
 	}
 	if err != nil {
 		return "", fmt.Errorf("getting a token: %w", err)
 	}
-	c.http.Hide(reply.Token)
-	return reply.Token, nil
+	c.http.Hide(minted.Token)
+	return minted.Token, nil
+}
+
+// authAdvice names the credentials that a refused request carried.
+func (c *Client) authAdvice(used token) string {
+	switch source := c.credentials.Source; {
+	case c.http.SetsHeader(tokenHeader):
+		return "The token came from " + tokenHeader + " in the provider's headers, which wins over other credentials. " +
+			"Check that it is current and allows this call."
+	case source == "":
+		return "No credentials are set. Set auth_key and auth_secret in the conductor block, or CONDUCTOR_AUTH_KEY and " +
+			"CONDUCTOR_AUTH_SECRET. If a gateway wants a key of its own, check the provider's headers."
+	case used.serial > 0 && used.value == "" && used.refusal == nil:
+		return "No token was sent, because POST /api/token answered 404 to the credentials from " + source + ". " +
+			"Check the key, and that any gateway passes that route on."
+	default:
+		return "The credentials came from " + source + ". Check that they are current and allow this call."
+	}
 }
 
 func isExpiredToken(err error) bool {

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	"terraform-provider-agentplane/internal/transport"
 )
@@ -19,9 +21,11 @@ type Client struct {
 	credentials Credentials
 
 	// session guards the fields below, so that parallel calls share one probe and one mint.
-	session sync.Mutex
+	session *semaphore.Weighted
 	probed  bool
 	token   token
+	// futileMints counts the mints since a request last got past authentication.
+	futileMints atomic.Int32
 
 	agents    sharedList[AgentSummary]
 	schedules scheduleList
@@ -37,7 +41,7 @@ func New(config transport.Config, credentials Credentials) (*Client, error) {
 		return nil, err
 	}
 	client.Hide(credentials.Key, credentials.Secret, credentials.Token)
-	return &Client{http: client, credentials: credentials}, nil
+	return &Client{http: client, credentials: credentials, session: semaphore.NewWeighted(1)}, nil
 }
 
 // Hide keeps values out of errors, even when the server echoes them.
@@ -49,39 +53,37 @@ func (c *Client) Redact(text string) string { return c.http.Redact(text) }
 // send makes an authenticated request for a path below /api.
 func (c *Client) send(ctx context.Context, request transport.Request, read transport.Reader) error {
 	request.Path = append([]string{"api"}, request.Path...)
-	used, err := c.sendWithToken(ctx, request, read, token{})
-	// The server refuses an expired token before it acts, so any request may be sent again.
-	if used.minted && isExpiredToken(err) {
-		_, err = c.sendWithToken(ctx, request, read, used)
+	current, err := c.connect(ctx, token{})
+	for renewals := 0; err == nil; renewals++ {
+		if err = c.http.Send(ctx, current.sign(request), read); !isExpiredToken(err) {
+			c.futileMints.Store(0)
+			break
+		}
+		if renewals == maxFutileMints {
+			break
+		}
+		// The server refuses an expired token before it acts, so any request may be sent again.
+		refusal, refused := err, current
+		if current, err = c.connect(ctx, refused); err == nil && current.serial == refused.serial {
+			err = refusal
+		}
 	}
-	return c.explain(err)
+	return c.explain(err, current)
 }
 
-func (c *Client) sendWithToken(ctx context.Context, request transport.Request, read transport.Reader, expired token) (token, error) {
-	current, err := c.connect(ctx, expired)
-	if err != nil {
+// connect returns the token to use: if possible, another than the one that the server has refused.
+func (c *Client) connect(ctx context.Context, refused token) (token, error) {
+	if err := c.session.Acquire(ctx, 1); err != nil {
 		return token{}, err
 	}
-	if current.value != "" {
-		header := http.Header{"X-Authorization": {current.value}}
-		for name, values := range request.Header {
-			header[name] = values
-		}
-		request.Header = header
-	}
-	return current, c.http.Send(ctx, request, read)
-}
-
-func (c *Client) connect(ctx context.Context, expired token) (token, error) {
-	c.session.Lock()
-	defer c.session.Unlock()
+	defer c.session.Release(1)
 	if !c.probed {
 		if err := c.refuseChidori(ctx); err != nil {
 			return token{}, err
 		}
 		c.probed = true
 	}
-	return c.currentToken(ctx, expired)
+	return c.currentToken(ctx, refused)
 }
 
 // refuseChidori goes before any other request, because Chidori runs its agent, and spends, on every
@@ -110,13 +112,13 @@ func get(path ...string) transport.Request {
 }
 
 // explain adds the next step to errors whose cause lies in the provider's settings or the server's.
-func (c *Client) explain(err error) error {
+func (c *Client) explain(err error, used token) error {
 	status, ok := errors.AsType[*transport.StatusError](err)
 	switch {
 	case !ok:
 		return err
 	case status.Status == http.StatusUnauthorized, status.Status == http.StatusForbidden:
-		return fmt.Errorf("%w\n\n%s", err, c.credentials.advice())
+		return fmt.Errorf("%w\n\n%s", err, c.authAdvice(used))
 	case isMissingRoute(err):
 		return fmt.Errorf("%w\n\nThe server has no such route. Check the path in server_url, and that the server is Conductor 3.32 or "+
 			"later with conductor.integrations.ai.enabled and conductor.scheduler.enabled set to true", err)

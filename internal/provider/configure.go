@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"golang.org/x/net/http/httpguts"
 
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/chidori"
@@ -75,7 +76,7 @@ func (m conductorModel) credentials() (conductor.Credentials, error) {
 	secret := resolve(m.AuthSecret, "conductor", "auth_secret", "CONDUCTOR_AUTH_SECRET")
 	switch {
 	case token.value != "" && m.AuthKey.IsNull() && m.AuthSecret.IsNull():
-		return conductor.Credentials{Token: token.value, Source: token.source}, nil
+		return conductor.Credentials{Token: token.value, Source: token.source}, token.checkOneLine()
 	case key.value == "" && secret.value == "":
 		return conductor.Credentials{}, nil
 	case key.value == "":
@@ -93,6 +94,9 @@ func (m providerModel) chidoriClient(userAgent string) (*chidori.Client, error) 
 		return nil, err
 	}
 	key := resolve(m.Chidori.APIKey, "chidori", "api_key", "CHIDORI_API_KEY")
+	if err := key.checkOneLine(); err != nil {
+		return nil, err
+	}
 	return chidori.New(config, chidori.Credentials{APIKey: key.value, Source: key.source})
 }
 
@@ -101,13 +105,13 @@ func (m providerModel) transport(serverURL setting, timeout time.Duration, userA
 		UserAgent:     userAgent,
 		Headers:       map[string]string{},
 		MaxRetries:    defaultMaxRetries,
-		CACertPEM:     m.CACertPEM.ValueString(),
-		ClientCertPEM: m.ClientCertPEM.ValueString(),
-		ClientKeyPEM:  m.ClientKeyPEM.ValueString(),
+		CACertPEM:     trim(m.CACertPEM.ValueString()),
+		ClientCertPEM: trim(m.ClientCertPEM.ValueString()),
+		ClientKeyPEM:  trim(m.ClientKeyPEM.ValueString()),
 	}
 	for name, value := range m.Headers {
 		if value != nil {
-			config.Headers[name] = strings.TrimSpace(*value)
+			config.Headers[name] = trim(*value)
 		}
 	}
 	if !m.MaxRetries.IsNull() {
@@ -133,17 +137,30 @@ type setting struct {
 	source, places string
 }
 
-// resolve lets the block beat the environment. Space around a value, as file() leaves it, is dropped.
+// resolve lets the block beat the environment.
 func resolve(configured types.String, block, argument, variable string) setting {
 	inBlock, inEnvironment := argument+" in the "+block+" block", "the environment variable "+variable
 	s := setting{value: configured.ValueString(), source: inBlock, places: inBlock + ", or " + inEnvironment}
 	if configured.IsNull() {
 		s.value, s.source = os.Getenv(variable), inEnvironment
 	}
-	if s.value = strings.TrimSpace(s.value); s.value == "" {
+	if s.value = trim(s.value); s.value == "" {
 		s.source = ""
 	}
 	return s
+}
+
+// trim drops what file() leaves around a value: a byte order mark, and the end of the line.
+func trim(text string) string {
+	return strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
+}
+
+// checkOneLine is for a value that is sent as a header.
+func (s setting) checkOneLine() error {
+	if !httpguts.ValidHeaderFieldValue(s.value) {
+		return fmt.Errorf("the value of %s has a line break or another control character in it. Give it on one line", s.source)
+	}
+	return nil
 }
 
 func durationOr(configured types.String, fallback time.Duration) (time.Duration, error) {

@@ -16,8 +16,12 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// idleConnections is enough for every parallel call to keep its connection.
-const idleConnections = 64
+const (
+	// idleConnections is enough for every parallel call to keep its connection.
+	idleConnections = 64
+	// pingAfter finds a dead HTTP/2 connection, on which every retry would otherwise wait in turn.
+	pingAfter = 15 * time.Second
+)
 
 // Config says how to reach a server.
 type Config struct {
@@ -36,10 +40,10 @@ type Config struct {
 
 // Client sends requests to one server. It is safe for concurrent use.
 type Client struct {
-	config       Config
-	roundTripper http.RoundTripper
-	secrets      secrets
-	outage       outage
+	config  Config
+	pool    *http.Transport
+	secrets secrets
+	outage  outage
 }
 
 // New checks the configuration and sends nothing.
@@ -51,17 +55,36 @@ func New(config Config) (*Client, error) {
 	pool := cleanhttp.DefaultPooledTransport()
 	pool.TLSClientConfig = tlsConfig
 	pool.MaxIdleConnsPerHost = idleConnections
+	pool.HTTP2 = &http.HTTP2Config{SendPingTimeout: pingAfter}
 
-	c := &Client{config: config, roundTripper: pool}
+	c := &Client{config: config, pool: pool}
+	named := map[string]bool{}
 	for name, value := range config.Headers {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fmt.Errorf("header %q has a character that HTTP does not allow, such as a line break, in its name or value", name)
+		switch canonical := http.CanonicalHeaderKey(name); {
+		case !httpguts.ValidHeaderFieldName(name):
+			// The name is not repeated, since it may be a whole "Name: value" line.
+			return nil, errors.New("a key of headers is not a header's name, which has no space or colon")
+		case !httpguts.ValidHeaderFieldValue(value):
+			return nil, fmt.Errorf("the value of the header %q has a line break or another control character", name)
+		case named[canonical]:
+			return nil, fmt.Errorf("headers has %q twice, in different cases", canonical)
+		default:
+			named[canonical] = true
 		}
 		c.Hide(value)
 	}
-	password, _ := config.BaseURL.User.Password()
-	c.Hide(password)
+	c.hideUser(config.BaseURL.User)
 	return c, nil
+}
+
+// SetsHeader reports whether the user's headers replace the named one.
+func (c *Client) SetsHeader(name string) bool {
+	for own := range c.config.Headers {
+		if strings.EqualFold(own, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // ParseBaseURL reads a server's address as a user typed it, and drops trailing slashes.
@@ -79,7 +102,14 @@ func ParseBaseURL(text string) (*url.URL, error) {
 
 // URL is the server's address, fit for a message.
 func (c *Client) URL() string {
-	return c.config.BaseURL.Redacted()
+	return withoutUser(c.config.BaseURL)
+}
+
+// withoutUser goes further than Redacted, since a token can stand in the user name's place.
+func withoutUser(address *url.URL) string {
+	shown := *address
+	shown.User = nil
+	return shown.String()
 }
 
 func (c Config) tls() (*tls.Config, error) {

@@ -2,16 +2,13 @@ package transport
 
 import (
 	"cmp"
-	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
 	"strings"
+	"unicode"
 )
 
 const (
@@ -51,18 +48,25 @@ func (e *StatusError) Error() string {
 		return text + "\n\nThe server, or a proxy before it, is down or overloaded. Try again later, or raise max_retries."
 	case e.Status/100 == 3:
 		return text + "\n\nRedirects are not followed. Set server_url to the server's final address."
-	case e.Status == http.StatusNotFound && isHTML(e.Header):
+	case e.Status == http.StatusUnauthorized, e.Status == http.StatusForbidden:
+		return text // The caller knows where the credentials came from.
+	case e.Message == "" || !json.Valid(e.Body):
 		return text + "\n\nCheck server_url, and any proxy before the server."
 	}
 	return text
 }
 
-// Transient reports a status that says to come back later. A 500 is not one: Conductor uses it for
-// users' mistakes.
+// Transient reports a reply that says to come back later. A 500 must say so in its body, since
+// Conductor uses that status for users' mistakes too.
 func (e *StatusError) Transient() bool {
 	switch e.Status {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true
+	case http.StatusInternalServerError:
+		var reply struct {
+			Retryable bool `json:"retryable"`
+		}
+		return json.Unmarshal(e.Body, &reply) == nil && reply.Retryable
 	}
 	return false
 }
@@ -83,10 +87,10 @@ func (c *call) statusError(response *http.Response) error {
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 	message := serverMessage(response.Header, body)
 	if location, err := response.Location(); err == nil {
-		location.RawQuery = ""
-		message = "moved to " + location.Redacted()
+		location.RawQuery, location.Fragment = "", ""
+		message = "moved to " + withoutUser(location)
 	}
-	message = c.client.Redact(message)
+	message = strings.Map(printable, c.client.Redact(message))
 	if runes := []rune(message); len(runes) > maxMessageRunes {
 		message = string(runes[:maxMessageRunes]) + "..."
 	}
@@ -100,9 +104,17 @@ func (c *call) statusError(response *http.Response) error {
 	return failure
 }
 
+// printable keeps a server's text from steering the terminal.
+func printable(r rune) rune {
+	if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		return -1
+	}
+	return r
+}
+
 // serverMessage finds the explanation in either server's error body.
 func serverMessage(header http.Header, body []byte) string {
-	if isHTML(header) {
+	if isHTML(header) || looksLikePage(body) {
 		return "a web page"
 	}
 	var reply struct {
@@ -120,51 +132,6 @@ func serverMessage(header http.Header, body []byte) string {
 		reasons = append(reasons, invalid.Message)
 	}
 	return cmp.Or(strings.Join(reasons, "; "), reply.Message, reply.Error)
-}
-
-// ConnectionError means that no whole reply came. The server may have acted all the same.
-type ConnectionError struct {
-	Request  string
-	Attempts int
-	cause    error
-	text     string
-}
-
-func (c *call) connectionError(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapper.Err
-	}
-	return &ConnectionError{Request: c.label, Attempts: c.attempts, cause: err, text: c.client.Redact(err.Error())}
-}
-
-func (e *ConnectionError) Error() string {
-	text := fmt.Sprintf("%s failed%s: %s", e.Request, afterAttempts(e.Attempts), e.text)
-	switch {
-	case errors.Is(e.cause, context.Canceled):
-		return text
-	case e.isTLS():
-		return text + "\n\nCheck the scheme and host of server_url. For a private CA set ca_cert_pem; for a server that wants " +
-			"a client certificate set client_cert_pem and client_key_pem."
-	case e.Timeout():
-		return text + "\n\nCheck that the server is healthy, or raise request_timeout."
-	}
-	return text + "\n\nCheck that the server is running, and that server_url is right and can be reached from here."
-}
-
-func (e *ConnectionError) Unwrap() error { return e.cause }
-
-// Timeout reports whether the wait for the server ran out.
-func (e *ConnectionError) Timeout() bool {
-	network, ok := errors.AsType[net.Error](e.cause)
-	return ok && network.Timeout()
-}
-
-// isTLS reports a failed handshake, which no retry mends.
-func (e *ConnectionError) isTLS() bool {
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](e.cause)
-	operation, ok := errors.AsType[*net.OpError](e.cause)
-	refusedByPeer := ok && operation.Op == "remote error"
-	return untrusted || refusedByPeer || errors.Is(e.cause, http.ErrSchemeMismatch)
 }
 
 // ReplyError is a 2xx reply that is not what the API sends, such as a proxy's login page.

@@ -30,9 +30,10 @@ func (c *call) checkRetry(ctx context.Context, response *http.Response, err erro
 	}
 	if response == nil {
 		err = c.connectionError(err)
-		c.log(ctx, "no reply")
+		c.log(ctx, "no reply", err)
 	}
 	c.failure, c.transient = err, false
+	repeatable := c.request.repeatable()
 
 	if status, ok := errors.AsType[*StatusError](err); ok {
 		if c.request.RetryIf != nil && c.request.RetryIf(status) {
@@ -41,17 +42,22 @@ func (c *call) checkRetry(ctx context.Context, response *http.Response, err erro
 		c.transient = status.Transient()
 	} else if connection, ok := errors.AsType[*ConnectionError](err); ok {
 		c.transient = !connection.isTLS() && !c.streaming
+		repeatable = repeatable || connection.neverConnected()
 		if connection.Timeout() {
 			c.timeouts++
 		}
 	}
-	return c.transient && c.request.repeatable() && c.timeouts < maxTimeouts && ctx.Err() == nil, nil
+	return c.transient && repeatable && c.timeouts < maxTimeouts && ctx.Err() == nil, nil
 }
 
 // backoff doubles the wait, or obeys Retry-After, and adds jitter so that parallel calls spread out.
 func backoff(first, longest time.Duration, attempt int, response *http.Response) time.Duration {
-	wait := min(retryablehttp.DefaultBackoff(first, longest, attempt, response), max(longest, maxRetryAfter))
-	return wait + rand.N(wait/4+1) //nolint:gosec // Jitter needs no secrecy.
+	wait := retryablehttp.DefaultBackoff(first, longest, attempt, response)
+	// A huge Retry-After overflows.
+	if limit := max(longest, maxRetryAfter); wait < 0 || wait > limit {
+		wait = limit
+	}
+	return wait + rand.N(wait/4+1)
 }
 
 // outage remembers that the server is down, so that a thousand resources do not each wait out their retries.
@@ -61,6 +67,10 @@ type outage struct {
 	until      time.Time
 	cause      error
 }
+
+// ForgetOutage lets requests through again although one has just found the server down. It is for a
+// request that is worth trying against the odds, such as cancelling a run that is spending.
+func (c *Client) ForgetOutage() { c.outage.answered() }
 
 func (o *outage) answered() {
 	o.mu.Lock()

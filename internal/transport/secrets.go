@@ -2,6 +2,9 @@ package transport
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"html"
 	"maps"
 	"net/url"
 	"slices"
@@ -34,12 +37,30 @@ func (c *Client) Hide(values ...string) {
 			if len(secret) < shortestSecret {
 				continue
 			}
-			quoted := strconv.Quote(secret)
-			for _, spelling := range []string{secret, quoted[1 : len(quoted)-1], url.QueryEscape(secret)} {
+			for _, spelling := range spellings(secret) {
 				c.secrets.values[spelling] = true
 			}
 		}
 	}
+}
+
+// spellings are the forms in which a server can quote a secret.
+func spellings(secret string) []string {
+	inJSON, _ := json.Marshal(secret) // A string always encodes.
+	quoted := strconv.Quote(secret)
+	return []string{
+		secret, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]),
+		url.QueryEscape(secret), url.PathEscape(secret), html.EscapeString(secret),
+	}
+}
+
+// hideUser hides the credentials in a URL, which are sent as Basic authentication.
+func (c *Client) hideUser(user *url.Userinfo) {
+	if user == nil {
+		return
+	}
+	password, _ := user.Password()
+	c.Hide(cmp.Or(password, user.Username()), base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
 }
 
 // Redact masks every hidden value in a text that came from the server.

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,9 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 )
+
+// sniffBytes is as much as http.DetectContentType looks at.
+const sniffBytes = 512
 
 // Reply is a successful (2xx) answer.
 type Reply struct {
@@ -47,7 +51,18 @@ func JSON[T any](value *T) Reader {
 
 // Discard is for a reply whose status says it all.
 func Discard(reply Reply) error {
-	_, err := io.Copy(io.Discard, reply.Body)
+	body := bufio.NewReader(reply.Body)
+	// A page that is not labelled as one must not pass for a write that succeeded.
+	start, err := body.Peek(sniffBytes)
+	if looksLikePage(start) {
+		return errWebPage
+	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, body)
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
 	return err
 }
 
@@ -64,9 +79,13 @@ func (c *Client) Send(ctx context.Context, r Request, read Reader) error {
 	if err != nil {
 		return err
 	}
-	call := &call{client: c, request: r, read: read, label: r.Method + " " + request.URL.Redacted(), began: time.Now()}
+	call := &call{client: c, request: r, read: read, label: r.Method + " " + withoutUser(request.URL), began: time.Now()}
+	if proxy, _ := c.pool.Proxy(request.Request); proxy != nil {
+		call.proxy = proxy.Host
+	}
 	httpClient := &http.Client{
-		Transport:     c.roundTripper,
+		// The wrapper hides CloseIdleConnections, which the library calls after every failure, a 404 included.
+		Transport:     struct{ http.RoundTripper }{c.pool},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	if timeout := c.timeout(r); !r.EventStream {
@@ -95,7 +114,7 @@ func (c *Client) Send(ctx context.Context, r Request, read Reader) error {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
-		return &ConnectionError{Request: call.label, Attempts: call.attempts, cause: ctx.Err(), text: context.Cause(ctx).Error()}
+		return call.abandoned(ctx)
 	}
 	if call.failure == nil {
 		return err
@@ -112,6 +131,8 @@ type call struct {
 	request Request
 	read    Reader
 	label   string
+	// proxy is the host that the environment sends this request through, if any.
+	proxy string
 
 	began, attemptBegan time.Time
 	attempts, timeouts  int
@@ -127,23 +148,23 @@ func (c *call) startAttempt() {
 	c.attemptBegan = time.Now()
 }
 
-func (c *call) receive(ctx context.Context, response *http.Response) error {
-	defer c.log(ctx, strconv.Itoa(response.StatusCode))
+func (c *call) receive(ctx context.Context, response *http.Response) (err error) {
+	defer func() { c.log(ctx, strconv.Itoa(response.StatusCode), err) }()
 	if response.StatusCode/100 != 2 {
 		return c.statusError(response)
 	}
 	if isHTML(response.Header) {
 		return &ReplyError{Request: c.label, cause: errWebPage, text: errWebPage.Error()}
 	}
-	c.client.outage.answered()
 	body := &watchedBody{body: response.Body}
 	if !c.request.EventStream {
 		body.body = http.MaxBytesReader(nil, response.Body, c.request.maxBytes())
 	} else if c.streaming = true; c.connecting != nil {
 		c.connecting.Stop()
 	}
-	err := c.read(Reply{Status: response.StatusCode, Header: response.Header, Body: body})
+	err = c.read(Reply{Status: response.StatusCode, Header: response.Header, Body: body})
 	if err == nil {
+		c.client.outage.answered()
 		return nil
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](body.err); tooLarge {
@@ -154,14 +175,19 @@ func (c *call) receive(ctx context.Context, response *http.Response) error {
 	return &ReplyError{Request: c.label, cause: err, text: c.client.Redact(err.Error())}
 }
 
-func (c *call) log(ctx context.Context, status string) {
-	tflog.Debug(ctx, "HTTP request", map[string]any{
+// log leaves out headers, queries and bodies, and all that the server said.
+func (c *call) log(ctx context.Context, status string, err error) {
+	fields := map[string]any{
 		"method":      c.request.Method,
 		"path":        "/" + strings.Join(c.request.Path, "/"),
 		"status":      status,
 		"duration_ms": time.Since(c.attemptBegan).Milliseconds(),
 		"attempt":     c.attempts,
-	})
+	}
+	if broken, ok := errors.AsType[*ConnectionError](err); ok {
+		fields["error"] = broken.text
+	}
+	tflog.Debug(ctx, "HTTP request", fields)
 }
 
 // watchedBody tells a broken connection, which is worth a retry, from a reply that makes no sense.
@@ -179,5 +205,9 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 }
 
 func isHTML(header http.Header) bool {
-	return strings.HasPrefix(header.Get("Content-Type"), "text/html")
+	return strings.HasPrefix(strings.ToLower(header.Get("Content-Type")), "text/html")
+}
+
+func looksLikePage(body []byte) bool {
+	return strings.HasPrefix(http.DetectContentType(body), "text/html")
 }
