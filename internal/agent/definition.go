@@ -149,24 +149,22 @@ func (d *Definition) Fingerprint() string {
 	return request(d.normal, d.Framework).Hash()
 }
 
-// Normal returns the config without its defaults and empty values. The caller must not change it.
-func (d *Definition) Normal() *document.Value { return d.normal }
-
-// Text writes the definition as JSON that Parse reads back: a bare config if it is native, or else a
-// request body.
-func (d *Definition) Text() string {
+// Config is what a user would write, beside the Framework. A native one lacks its defaults and empty
+// values. The caller must not change it.
+func (d *Definition) Config() *document.Value {
 	if d.Framework == "" {
-		return string(d.normal.JSON())
+		return d.normal
 	}
-	return string(d.body())
+	return d.config
 }
 
-// RawText writes the config alone, to be parsed together with its Framework.
-func (d *Definition) RawText() string {
+// File is the definition as one document that Parse reads back: a bare config if it is native, or else
+// a request body.
+func (d *Definition) File() *document.Value {
 	if d.Framework == "" {
-		return d.Text()
+		return d.normal
 	}
-	return string(d.config.JSON())
+	return request(d.config, d.Framework)
 }
 
 func (d *Definition) body() []byte { return request(d.config, d.Framework).JSON() }

@@ -99,11 +99,15 @@ func (s *stored) kind() string {
 
 // definition is what was sent to deploy, as the server keeps it.
 func (s *stored) definition() *Definition {
-	framework := s.root.Get("metadata", "agent_sdk").Str()
-	if framework == "conductor" {
-		framework = ""
+	return trusted(s.root.Get("metadata", "agentDef"), FrameworkOf(s.root.Get("metadata", "agent_sdk").Str()))
+}
+
+// FrameworkOf turns the server's type of an agent into a Definition's Framework.
+func FrameworkOf(serverType string) string {
+	if serverType == "conductor" {
+		return ""
 	}
-	return trusted(s.root.Get("metadata", "agentDef"), framework)
+	return serverType
 }
 
 // native is the definition as a native config, which is what a framework's raw config is turned into.

@@ -21,6 +21,8 @@ type format interface {
 	lint(definition *agent.Definition) finding.List
 	// mayKeep reports whether Terraform would accept the prior arguments as the plan for these.
 	mayKeep(planned, prior core.Object) bool
+	// holdsAll reports that adopt never fails.
+	holdsAll() bool
 	// adopt sets the arguments to a definition from the server, or says why they cannot hold it.
 	adopt(arguments core.Object, live *agent.Definition) error
 	// follow makes the arguments show what has become of the held definition on the server, if they can.

@@ -75,8 +75,10 @@ func (manifestFormat) lint(definition *agent.Definition) finding.List { return d
 
 func (manifestFormat) mayKeep(_, _ core.Object) bool { return true }
 
+func (manifestFormat) holdsAll() bool { return true }
+
 func (manifestFormat) adopt(arguments core.Object, live *agent.Definition) error {
-	arguments[definitionAttribute] = core.String(live.RawText())
+	arguments[definitionAttribute] = core.String(string(live.Config().JSON()))
 	setFramework(arguments, live)
 	return nil
 }

@@ -47,6 +47,8 @@ func (typedFormat) lint(definition *agent.Definition) finding.List {
 
 func (typedFormat) mayKeep(planned, prior core.Object) bool { return typed.MayKeep(planned, prior) }
 
+func (typedFormat) holdsAll() bool { return false }
+
 func (f typedFormat) adopt(arguments core.Object, live *agent.Definition) error {
 	var losses []string
 	if live.Framework != "" {

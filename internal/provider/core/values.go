@@ -3,6 +3,7 @@ package core
 import (
 	"maps"
 
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
@@ -27,6 +28,14 @@ func Plain[T string | bool | []tftypes.Value | map[string]tftypes.Value](value t
 
 // String returns a known string.
 func String(text string) tftypes.Value { return tftypes.NewValue(tftypes.String, text) }
+
+// OptionalString is null for "".
+func OptionalString(text string) types.String {
+	if text == "" {
+		return types.StringNull()
+	}
+	return types.StringValue(text)
+}
 
 // StringList is the type of Strings.
 var StringList = tftypes.List{ElementType: tftypes.String}

@@ -1,0 +1,7 @@
+list "agentplane_deployment" "support" {
+  provider = agentplane
+
+  config {
+    name_prefix = "support"
+  }
+}
