@@ -29,8 +29,6 @@ type Check struct {
 type Result struct {
 	SessionID string
 	Output    json.RawMessage
-	// Manifest describes the code that was checked.
-	Manifest *chidori.Manifest
 }
 
 // Validate finds what would make the check fail whatever the code does.
@@ -76,7 +74,7 @@ func (c Check) Run(ctx context.Context, client *chidori.Client) (Result, error) 
 	if err := compareSources(c.Fixture.Manifest, replayed.Manifest, c.AcceptedHashes); err != nil {
 		return Result{}, err
 	}
-	return Result{SessionID: session.ID, Output: session.Output, Manifest: replayed.Manifest}, nil
+	return Result{SessionID: session.ID, Output: session.Output}, nil
 }
 
 func (c Check) replay(ctx context.Context, client *chidori.Client) (chidori.Session, error) {

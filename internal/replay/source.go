@@ -43,7 +43,7 @@ func compareSources(recorded, current *chidori.Manifest, accepted []string) erro
 	}
 	var lines []string
 	for _, file := range changed {
-		if !slices.Contains(accepted, file.Hash) {
+		if !isAccepted(file.Hash, accepted) {
 			lines = append(lines, fmt.Sprintf("  %q, # %s", file.Hash, file.Name()))
 		}
 	}
@@ -57,4 +57,11 @@ func compareSources(recorded, current *chidori.Manifest, accepted []string) erro
 	return finding.Errorf("accepted_source_hashes", summary,
 		"The replay matched, call for call and in its output, but %s. A replay cannot see an edited system prompt, so review the code, "+
 			"and then either save a new checkpoint or add this to accepted_source_hashes:\n\n%s", cause, strings.Join(lines, "\n"))
+}
+
+func isAccepted(hash string, accepted []string) bool {
+	return slices.ContainsFunc(accepted, func(text string) bool {
+		parsed, err := ParseHash(text)
+		return err == nil && parsed == hash
+	})
 }

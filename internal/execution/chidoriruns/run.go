@@ -189,7 +189,7 @@ func (r *run) Abandon(ctx context.Context, reason string) string {
 	}
 	switch {
 	case err != nil:
-		return fmt.Sprintf("%s It could not be marked as cancelled either: %s.", mayStillSpend(r.id), err)
+		return fmt.Sprintf("%s It could not be marked as cancelled either: %s.", mayStillSpend(r.id), strings.TrimSuffix(err.Error(), "."))
 	case r.parked && session.AwaitedSignals() != nil:
 		return fmt.Sprintf("It was waiting for %s, and was cancelled.", execution.DescribeWaits(waits(session)))
 	case r.busy:

@@ -1,0 +1,197 @@
+package chidoriruns_test
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+	"testing"
+	"time"
+
+	"terraform-provider-agentplane/internal/chidori/chidoritest"
+	"terraform-provider-agentplane/internal/execution"
+	"terraform-provider-agentplane/internal/execution/chidoriruns"
+	"terraform-provider-agentplane/internal/testenv"
+)
+
+var scripted = execution.Request{
+	Input: steps(`{"prompt": "private"}, {"signal": ["stop", "go"]}, {"ask": "1?"}, {"write": "a"}, {"signal": "go"}, {"ask": "2?"}, ` +
+		`{"write": "b"}, {"signal": "last"}, {"prompt": "private"}`),
+	PolicyProfile: "supervised",
+	Answers:       []string{"yes", ""},
+	Approvals:     []string{"workspace:write"},
+	Signals: []execution.Signal{
+		{Name: "last"}, {Name: "go", Payload: json.RawMessage("1"), From: json.RawMessage(`"ci"`)}, {Name: "go", Payload: json.RawMessage("2")},
+	},
+}
+
+func TestScriptCarriesARunThroughItsPauses(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, streamed bool) {
+		s := newScene(t, testenv.ChidoriOptions{Replies: []testenv.Reply{testenv.Say("secret answer")}})
+		result, err := s.waiter(streamed).Run(t.Context(), scripted)
+		testenv.Check(t, err)
+		const want = `["secret answer",{"from":"ci","name":"go","payload":1},"yes","a",{"from":null,"name":"go","payload":2},"","b",` +
+			`{"from":null,"name":"last","payload":null},"secret answer"]`
+		if string(result.Output) != want {
+			t.Errorf("got %s", result.Output)
+		}
+		s.ExpectModelCalls(t, 2)
+		said := s.said()
+		if streamed != strings.Contains(said, "Step 1: prompt done, with 11 tokens in and 7 out.") || strings.Contains(said, "private") || strings.Contains(said, "secret") {
+			t.Errorf("the progress was:\n%s", said)
+		}
+	})
+}
+
+func TestLostRepliesNeverRunALegTwice(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, testenv.ChidoriOptions{})
+	s.proxy.Intercept("POST *", testenv.AfterServer(testenv.ResetConnection()))
+	_, err := s.waiter(false).Run(t.Context(), scripted)
+	testenv.Check(t, err)
+	s.ExpectModelCalls(t, 2)
+	if posts := s.proxy.Count("POST *"); posts != 8 {
+		t.Errorf("a start and 7 pauses took %d requests", posts)
+	}
+}
+
+func TestRequestWithAnUnknownOutcomeIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, streamed bool) {
+		for _, route := range []string{"POST /sessions*", "POST */signal", "POST */resume", "POST */approve"} {
+			s := newScene(t, testenv.ChidoriOptions{})
+			s.proxy.Intercept(route, testenv.HTMLPage(504))
+			_, err := s.waiter(streamed).Run(t.Context(), scripted)
+			chidoritest.ExpectError(t, err, "may still be spending", "504")
+			if sent := s.proxy.Count(route); sent != 1 {
+				t.Errorf("%s was sent %d times", route, sent)
+			}
+			for _, session := range s.Sessions(t) {
+				s.expectStatus(t, session.ID, "cancelled")
+			}
+		}
+	})
+}
+
+func TestNamedAgentIsNeverStreamed(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, testenv.ChidoriOptions{})
+	s.Write(t, "asks.ts", `import { chidori, run } from "chidori:agent"; run(async () => "got " + await chidori.input("?"));`)
+	result, err := s.waiter(true).Run(t.Context(), execution.Request{Agent: "asks", Answers: []string{"it"}})
+	testenv.Check(t, err)
+	if result.OutputText != "got it" || s.proxy.Count("*/stream") != 0 {
+		t.Errorf("got %q", result.OutputText)
+	}
+	s.ExpectModelCalls(t, 0)
+}
+
+func TestFailuresNameTheSessionAndTheCause(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, streamed bool) {
+		s := newScene(t, testenv.ChidoriOptions{})
+		run := func(request execution.Request) error {
+			_, err := s.waiter(streamed).Run(t.Context(), request)
+			return err
+		}
+		for _, before := range []string{"", `{"ask": "?"},`, `{"ask": "?"}, {"signal": "go"},`} {
+			err := run(execution.Request{Input: steps(before + `{"fail": "boom"}`), Answers: scripted.Answers, Signals: scripted.Signals})
+			chidoritest.ExpectError(t, err, "The run failed", "boom", s.Sessions(t)[0].ID)
+		}
+		chidoritest.ExpectError(t, run(execution.Request{Agent: "missing.ts"}), "not started", "no such agent", "missing.ts")
+		chidoritest.ExpectError(t, run(execution.Request{PolicyProfile: "lax"}), "not started", "unknown policy profile 'lax'", "supervised")
+
+		s.Write(t, "agent.ts", `import { run } from "chidori:agent"; run(async () => 1, { inputSchema: { type: "object", required: ["ticket"] } });`)
+		chidoritest.ExpectError(t, run(execution.Request{}), "The run failed", "invalid input", "ticket")
+		s.ExpectModelCalls(t, 0)
+	})
+}
+
+func TestInterruptSaysThatTheRunMayStillBeSpending(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, streamed bool) {
+		for _, before := range []string{"", `{"ask": "?"},`} {
+			s := newScene(t, testenv.ChidoriOptions{Replies: []testenv.Reply{{Text: "late", Hold: true}}})
+			ctx, interrupt := context.WithCancel(t.Context())
+			ended := make(chan error)
+			go func() {
+				_, err := s.waiter(streamed).Run(ctx, execution.Request{Input: steps(before + `{"prompt": "hi"}`), Answers: []string{"yes"}})
+				ended <- err
+			}()
+			testenv.Eventually(t, "the model to be asked", func() bool { return len(s.Model.Requests(t)) == 1 })
+			interrupt()
+			var sent struct {
+				ID string `json:"session_id"`
+			}
+			testenv.Response{Body: s.proxy.Requests("POST *")[0].Body}.Decode(t, &sent)
+			chidoritest.ExpectError(t, <-ended, "interrupted", "session "+sent.ID+" may still be spending")
+			if streamed || before != "" {
+				s.expectStatus(t, sent.ID, "cancelled")
+			}
+		}
+	})
+}
+
+func TestRunThatWaitsInVainIsCancelled(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, streamed bool) {
+		for step, want := range map[string]string{
+			`{"ask": "private?"}`: "a person's answer", `{"signal": "go"}`: "the signal go", `{"write": "a"}`: "a person to approve workspace:write",
+		} {
+			s := newScene(t, testenv.ChidoriOptions{})
+			ctx, interrupt := context.WithCancel(t.Context())
+			waiter := s.waiter(streamed)
+			waiter.Notice = func(line string) {
+				if strings.Contains(line, "waits for "+want) {
+					interrupt()
+				}
+			}
+			if streamed {
+				waiter.Progress = waiter.Notice
+			}
+			_, err := waiter.Run(ctx, execution.Request{Input: steps(step), PolicyProfile: "supervised", Approvals: []string{"http"}})
+			chidoritest.ExpectError(t, err, "waiting for "+want, "was cancelled")
+			s.expectStatus(t, s.Sessions(t)[0].ID, "cancelled")
+		}
+	})
+}
+
+func TestRunGoesOnWhenOthersEndItsPauses(t *testing.T) {
+	t.Parallel()
+	bothWays(t, func(t *testing.T, streamed bool) {
+		s := newScene(t, testenv.ChidoriOptions{})
+		ended := make(chan error)
+		go func() {
+			_, err := s.waiter(streamed).Run(t.Context(), execution.Request{Input: steps(`{"signal": "never", "timeoutMs": 50}, {"signal": "go"}, {"ask": "?"}`)})
+			ended <- err
+		}()
+		testenv.Eventually(t, "the wait for a signal", func() bool { return strings.Contains(s.said(), "waits for the signal go") })
+		id := s.Sessions(t)[0].ID
+		effect := map[bool]execution.Effect{false: execution.Delivered, true: execution.Queued}[streamed]
+		expectReceipt(t, effect, "signal go")(s.backend.Signal(t.Context(), id, execution.Signal{Name: "go"}))
+		testenv.Eventually(t, "the question", func() bool { return strings.Contains(s.said(), "a person's answer") })
+		expectReceipt(t, execution.Delivered, "completed")(s.backend.Respond(t.Context(), id, execution.Response{Message: new("yes")}))
+		testenv.Check(t, <-ended)
+	})
+}
+
+func TestUnreachableServerIsNotSaidToSpend(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, testenv.ChidoriOptions{})
+	s.proxy.Intercept("*", testenv.ResetConnection())
+	_, err := execution.Waiter{Backend: s.backend, Timeout: time.Minute}.Run(t.Context(), execution.Request{})
+	chidoritest.ExpectError(t, err, "The run was not started", s.proxy.URL)
+}
+
+func TestCheckRequest(t *testing.T) {
+	t.Parallel()
+	testenv.Check(t, chidoriruns.CheckRequest(scripted))
+	for want, request := range map[string]execution.Request{
+		"Set input":             {Prompt: "hi"},
+		"no folder":             {Agent: "agents/a.ts"},
+		"cannot continue a run": {Agent: "a.ts", Signals: scripted.Signals},
+		"or an approval":        {Agent: "a.ts", Approvals: scripted.Approvals},
+		"has no name":           {Signals: []execution.Signal{{Name: " "}}},
+	} {
+		chidoritest.ExpectError(t, chidoriruns.CheckRequest(request), want)
+	}
+}
