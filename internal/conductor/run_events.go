@@ -20,8 +20,14 @@ type RunEvent struct {
 	Type        string    `json:"type"`
 	ExecutionID string    `json:"executionId"`
 	Tool        looseText `json:"toolName"`
-	Target      looseText `json:"target"`
+	// Content is the task's reference in a thinking event.
+	Content looseText `json:"content"`
 	Guardrail   looseText `json:"guardrailName"`
+}
+
+// IsLast reports the end of the event's execution. Other errors are those of a task, which may be retried.
+func (e RunEvent) IsLast() bool {
+	return e.Type == "done" || e.Type == "error" && e.Tool == "workflow"
 }
 
 // RunEvents follows one connection to a run's stream, from the event after lastID. The events live in

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
+	"sync"
 	"time"
 
 	"terraform-provider-agentplane/internal/conductor"
@@ -17,120 +17,110 @@ const (
 	firstReconnect, slowestReconnect = 250 * time.Millisecond, 30 * time.Second
 	// lastEventsWait is how far the stream may lag behind the status at the end of a run.
 	lastEventsWait = time.Second
-	// maxSilentFailures ends the attempts on a stream that a proxy will not carry.
-	maxSilentFailures = 3
+	// maxStreamFailures in a row end the attempts on a stream that a proxy will not carry.
+	maxStreamFailures = 3
 )
 
-const askingModel = "Asking the model."
-
-// progress tells the user what a run does, by names alone. It uses the event stream, and the run's
-// tasks for as long as the stream is silent, as it is on a node that does not run the agent.
+// progress tells the user what a run does, by names alone. The event stream makes it prompt, and the
+// run's tasks make it whole: the stream omits HTTP and MCP tools, and is silent on a node that does
+// not run the agent.
 type progress struct {
-	show func(line string)
-	wake func()
-	// streaming is set by the first event.
-	streaming atomic.Bool
+	client   *conductor.Client
+	observer execution.Observer
 	// ended is closed when the stream has no more to say.
 	ended chan struct{}
-	// shown holds the ids of the tasks that have been reported.
-	shown map[string]bool
+	shown sync.Map
 }
 
-func newProgress(observer execution.Observer) *progress {
-	return &progress{show: observer.Progress, wake: observer.Wake, ended: make(chan struct{}), shown: map[string]bool{}}
+// step is one line of progress. The stream and the tasks give equal values for the same step.
+type step struct {
+	executionID, reference, line string
+}
+
+func asking(executionID, reference string) step {
+	return step{executionID, reference, "Asking the model."}
+}
+
+func failed(executionID, reference string) step {
+	return step{executionID, reference, "The step " + reference + " failed."}
+}
+
+func (p *progress) show(s step) {
+	if _, shown := p.shown.LoadOrStore(s, true); !shown {
+		p.observer.Progress(s.line)
+	}
 }
 
 // follow reads the stream until its last event, and resumes it after a break. It never fails the run.
-func (p *progress) follow(ctx context.Context, client *conductor.Client, id string) {
+func (p *progress) follow(ctx context.Context, id string) {
 	defer close(p.ended)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	lastID, failures := "", 0
 	for delay := firstReconnect; ; delay = min(2*delay, slowestReconnect) {
-		err := client.RunEvents(ctx, id, lastID, func(event conductor.RunEvent) {
+		err := p.client.RunEvents(ctx, id, lastID, func(event conductor.RunEvent) {
 			lastID, failures, delay = event.ID, 0, firstReconnect
-			p.streaming.Store(true)
-			if line := describe(event); line != "" {
-				p.show(line)
-			}
-			last := event.ExecutionID == id && (event.Type == "done" || event.Type == "error" && event.Tool == "workflow")
-			if last {
+			if event.ExecutionID == id && event.IsLast() {
 				stop()
 			}
-			if last || event.Type == "waiting" {
-				p.wake()
-			}
+			p.handle(ctx, event)
 		})
 		if err != nil && !errors.Is(err, transport.ErrNotSent) {
 			failures++
 		}
-		if failures >= maxSilentFailures {
-			p.streaming.Store(false)
-			return
-		}
-		if pause(ctx, delay) != nil {
+		if failures >= maxStreamFailures || pause(ctx, delay) != nil {
 			return
 		}
 	}
 }
 
-// finish gives the stream a moment to catch up, and reports whether it has told the run's story.
-func (p *progress) finish(ctx context.Context) bool {
+func (p *progress) handle(ctx context.Context, event conductor.RunEvent) {
+	switch {
+	case event.IsLast(), event.Type == "waiting":
+		p.observer.Wake()
+	case event.Type == "thinking":
+		p.catchUp(ctx, event.ExecutionID)
+		p.show(asking(event.ExecutionID, string(event.Content)))
+	case event.Type == "tool_result", event.Type == "handoff":
+		p.catchUp(ctx, event.ExecutionID)
+	case event.Type == "error":
+		p.show(failed(event.ExecutionID, string(event.Tool)))
+	case event.Type == "guardrail_fail":
+		p.observer.Progress(fmt.Sprintf("The guardrail %s objected.", event.Guardrail))
+	case event.Type == "context_condensed":
+		p.observer.Progress("Condensed the conversation.")
+	}
+}
+
+// catchUp loses only progress if the read fails.
+func (p *progress) catchUp(ctx context.Context, id string) {
+	if e, err := p.client.Execution(ctx, id); err == nil {
+		p.showTasks(e)
+	}
+}
+
+func (p *progress) showTasks(e conductor.Execution) {
+	for _, task := range e.Tasks {
+		switch {
+		case task.IsModelCall():
+			p.show(asking(e.ID, task.Reference))
+		case task.ChildID != "":
+			p.show(step{e.ID, task.Reference, "Handing over to " + cmp.Or(task.ChildName(), task.Reference) + "."})
+		case task.Input.Tool != "" && task.Status == "COMPLETED":
+			p.show(step{e.ID, task.Reference, fmt.Sprintf("Called the tool %s.", task.Input.Tool)})
+		}
+		if task.Status == "FAILED" {
+			p.show(failed(e.ID, task.Reference))
+		}
+	}
+}
+
+// finish shows what is left once the run has ended.
+func (p *progress) finish(ctx context.Context, id string) {
 	select {
 	case <-p.ended:
 	case <-ctx.Done():
 	case <-time.After(lastEventsWait):
 	}
-	return p.streaming.Load()
+	p.catchUp(ctx, id)
 }
-
-func describe(event conductor.RunEvent) string {
-	switch event.Type {
-	case "thinking":
-		return askingModel
-	case "tool_result":
-		return calledTool(string(event.Tool))
-	case "handoff":
-		return handingOver(string(event.Target))
-	case "guardrail_fail":
-		return fmt.Sprintf("The guardrail %s objected.", event.Guardrail)
-	case "context_condensed":
-		return "Condensed the conversation."
-	case "error":
-		if event.Tool != "workflow" {
-			return stepFailed(string(event.Tool))
-		}
-	}
-	return ""
-}
-
-func (p *progress) showTasks(t tree) {
-	for _, member := range t.members {
-		for _, task := range member.Tasks {
-			if line := describeTask(task); line != "" && !p.shown[task.ID] {
-				p.shown[task.ID] = true
-				if !p.streaming.Load() {
-					p.show(line)
-				}
-			}
-		}
-	}
-}
-
-func describeTask(task conductor.Task) string {
-	switch {
-	case task.Status == "FAILED":
-		return stepFailed(task.Reference)
-	case task.IsModelCall():
-		return askingModel
-	case task.ChildID != "":
-		return handingOver(cmp.Or(task.ChildName(), task.Reference))
-	case task.Input.Tool != "" && !task.Unfinished():
-		return calledTool(string(task.Input.Tool))
-	}
-	return ""
-}
-
-func calledTool(name string) string  { return "Called the tool " + name + "." }
-func handingOver(name string) string { return "Handing over to " + name + "." }
-func stepFailed(name string) string  { return "The step " + name + " failed." }

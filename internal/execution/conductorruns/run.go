@@ -50,7 +50,7 @@ func (b Backend) NewRun(request execution.Request, observer execution.Observer) 
 	start := conductor.RunStart{Agent: request.Agent, Prompt: request.Prompt, Context: request.Context, Key: "terraform-" + rand.Text()}
 	r := &run{backend: b, start: start, id: start.ExecutionID()}
 	if observer.Progress != nil {
-		r.progress = newProgress(observer)
+		r.progress = &progress{client: b.client, observer: observer, ended: make(chan struct{})}
 	}
 	return r
 }
@@ -77,8 +77,8 @@ func (r *run) Start(ctx context.Context) error {
 	}
 	r.nextLook = time.Now().Add(firstLook)
 	if r.progress != nil {
-		r.progress.show(fmt.Sprintf("Started execution %s of agent %q.", r.id, r.start.Agent))
-		go r.progress.follow(ctx, client, r.id)
+		r.progress.observer.Progress(fmt.Sprintf("Started execution %s of agent %q.", r.id, r.start.Agent))
+		go r.progress.follow(ctx, r.id)
 	}
 	return nil
 }
@@ -91,9 +91,8 @@ func (r *run) Observe(ctx context.Context) (execution.Execution, error) {
 	current := outcome(r.id, status.Status, status.Reason, status.Output)
 	current.Agent = r.start.Agent
 	if current.Status.Finished() {
-		if r.progress != nil && !r.progress.finish(ctx) {
-			// Only progress is lost if this fails.
-			_ = r.look(ctx)
+		if r.progress != nil {
+			r.progress.finish(ctx, r.id)
 		}
 		return current, nil
 	}
@@ -117,7 +116,9 @@ func (r *run) look(ctx context.Context) error {
 	}
 	r.seen = tree.execution()
 	if r.progress != nil {
-		r.progress.showTasks(tree)
+		for _, member := range tree.members {
+			r.progress.showTasks(member)
+		}
 	}
 	return nil
 }
