@@ -153,9 +153,13 @@ func TestControlChangesNothingButALiveAgent(t *testing.T) {
 	plain := s.runPlainWorkflow(testenv.Name("plain"), script)
 	for _, control := range []func(id string) (execution.Receipt, error){
 		func(id string) (execution.Receipt, error) { return s.backend.Respond(t.Context(), id, approval) },
-		func(id string) (execution.Receipt, error) { return s.backend.Signal(t.Context(), id, execution.Signal{}) },
+		func(id string) (execution.Receipt, error) {
+			return s.backend.Signal(t.Context(), id, execution.Signal{})
+		},
 		func(id string) (execution.Receipt, error) { return s.backend.Stop(t.Context(), id, execution.Stop{}) },
-		func(id string) (execution.Receipt, error) { return s.backend.Stop(t.Context(), id, execution.Stop{Cancel: true}) },
+		func(id string) (execution.Receipt, error) {
+			return s.backend.Stop(t.Context(), id, execution.Stop{Cancel: true})
+		},
 	} {
 		receipt, err := control(failed)
 		testenv.Check(t, err)
