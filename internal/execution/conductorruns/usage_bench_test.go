@@ -76,7 +76,9 @@ func BenchmarkUsageSpeed(b *testing.B) {
 		})
 	}
 	ours := func(b *testing.B) int64 { return countUsage(b, proxy.URL, simple, team) }
-	measure("serial walk", func(b *testing.B) int64 { return serialWalk(b, testenv.API{URL: proxy.URL}, append(simpleIDs, teamIDs...)...) })
+	measure("serial walk", func(b *testing.B) int64 {
+		return serialWalk(b, testenv.API{URL: proxy.URL}, append(simpleIDs, teamIDs...)...)
+	})
 	measure("task search", ours)
 	proxy.Intercept(taskSearches, testenv.Respond(http.StatusNotFound, ""))
 	measure("parallel walk", ours)

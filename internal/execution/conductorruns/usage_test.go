@@ -179,7 +179,9 @@ func TestUnreadableUsageIsNeverAZero(t *testing.T) {
 
 func TestServerWithoutAnIndex(t *testing.T) {
 	t.Parallel()
-	s := sceneOn(t, testenv.StartConductor(t, testenv.ConductorOptions{Properties: map[string]string{"conductor.indexing.enabled": "false"}}))
+	s := sceneOn(t, testenv.StartConductor(t, testenv.ConductorOptions{Properties: map[string]string{
+		"conductor.indexing.enabled": "false", "conductor.indexing.type": "none",
+	}}))
 	agent := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")))
 	id := s.run(agent)
 	contains(t, strings.Join(s.usageIn(agent).Gaps, " "), "keeps no search index")

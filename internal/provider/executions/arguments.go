@@ -42,7 +42,7 @@ func (a serverArguments) suit(session *core.Session, config tfsdk.Config, diags 
 	if session.Chidori != nil {
 		own, ownName, other, otherName = other, otherName, own, ownName
 	}
-	values := attributesOf(config.Raw)
+	values := core.Attributes(config.Raw)
 	for _, names := range [][]string{other.required, other.optional} {
 		for _, name := range names {
 			if isGiven(values[name]) {
@@ -59,13 +59,6 @@ func (a serverArguments) suit(session *core.Session, config tfsdk.Config, diags 
 		}
 	}
 	return !diags.HasError()
-}
-
-func attributesOf(object tftypes.Value) map[string]tftypes.Value {
-	var values map[string]tftypes.Value
-	// A configuration, a plan and a state are always objects.
-	_ = object.As(&values)
-	return values
 }
 
 // isGiven takes an empty collection for an absent one, as it must for a block.
@@ -102,13 +95,6 @@ func rawJSON(value jsontypes.Normalized) json.RawMessage {
 		return nil
 	}
 	return json.RawMessage(value.ValueString())
-}
-
-func textOrNull(text string) types.String {
-	if text == "" {
-		return types.StringNull()
-	}
-	return types.StringValue(text)
 }
 
 func timeOrNull(t time.Time) types.String {

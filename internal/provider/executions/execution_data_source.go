@@ -113,10 +113,10 @@ func (d *executionDataSource) Read(ctx context.Context, req datasource.ReadReque
 func executionOf(detail execution.Detail) executionModel {
 	model := executionModel{
 		summaryModel:  summaryOf(detail.Summary),
-		FailureReason: textOrNull(detail.Reason),
-		Input:         textOrNull(string(detail.Input)),
-		Output:        textOrNull(string(detail.Output)),
-		OutputText:    textOrNull(detail.OutputText),
+		FailureReason: core.OptionalString(detail.Reason),
+		Input:         core.OptionalString(string(detail.Input)),
+		Output:        core.OptionalString(string(detail.Output)),
+		OutputText:    core.OptionalString(detail.OutputText),
 		WaitingFor:    []waitModel{},
 		Steps:         []stepModel{},
 		Usage:         new(tokensOf(detail.Usage.Tokens())),
@@ -124,11 +124,11 @@ func executionOf(detail execution.Detail) executionModel {
 	}
 	for _, wait := range detail.Waits {
 		model.WaitingFor = append(model.WaitingFor, waitModel{
-			Kind: string(wait.Kind), ExecutionID: wait.ExecutionID, Names: append([]string{}, wait.Names...), Details: textOrNull(string(wait.Details)),
+			Kind: string(wait.Kind), ExecutionID: wait.ExecutionID, Names: append([]string{}, wait.Names...), Details: core.OptionalString(string(wait.Details)),
 		})
 	}
 	for _, step := range detail.Steps {
-		model.Steps = append(model.Steps, stepModel{Name: step.Name, Type: step.Type, Status: step.Status, ChildID: textOrNull(step.ChildID)})
+		model.Steps = append(model.Steps, stepModel{Name: step.Name, Type: step.Type, Status: step.Status, ChildID: core.OptionalString(step.ChildID)})
 	}
 	return model
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-agentplane/internal/execution"
+	"terraform-provider-agentplane/internal/provider/core"
 )
 
 const outputTextDescription = "The agent's answer: text as it is, and any other value as JSON."
@@ -69,8 +70,8 @@ type summaryModel struct {
 
 func summaryOf(s execution.Summary) summaryModel {
 	return summaryModel{
-		ID: types.StringValue(s.ID), Agent: textOrNull(s.Agent), Status: types.StringValue(string(s.Status)),
-		CorrelationID: textOrNull(s.CorrelationID), StartedAt: timeOrNull(s.StartedAt), EndedAt: timeOrNull(s.EndedAt),
+		ID: types.StringValue(s.ID), Agent: core.OptionalString(s.Agent), Status: types.StringValue(string(s.Status)),
+		CorrelationID: core.OptionalString(s.CorrelationID), StartedAt: timeOrNull(s.StartedAt), EndedAt: timeOrNull(s.EndedAt),
 	}
 }
 

@@ -38,7 +38,8 @@ func (a *runAction) Schema(ctx context.Context, _ action.SchemaRequest, resp *ac
 	json := jsontypes.NormalizedType{}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs an agent, and shows its progress and its answer. A run that does not complete fails the action. " +
-			"On a timeout or Ctrl-C a Conductor run is cancelled; Chidori cannot stop running code, and the error says so.\n\n" +
+			"On a timeout or Ctrl-C a Conductor run is cancelled; Chidori cannot stop running code, so its run may go on spending. " +
+			"After Ctrl-C, Terraform shows nothing more from an action, not even its error.\n\n" +
 			"A failed action is not tried again by the next apply. For a gate, or to use the result, use the `agentplane_run` resource.",
 		Attributes: map[string]schema.Attribute{
 			"agent":          schema.StringAttribute{Optional: true, Validators: notEmpty, MarkdownDescription: agentDescription},

@@ -90,7 +90,7 @@ func (m requestModel) request() execution.Request {
 }
 
 func allKnown(object tftypes.Value, names ...string) bool {
-	values := attributesOf(object)
+	values := core.Attributes(object)
 	for _, name := range names {
 		if !values[name].IsFullyKnown() {
 			return false

@@ -133,7 +133,7 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 		return
 	}
 	model.ID, model.Status = types.StringValue(run.ID), types.StringValue(string(run.Status))
-	model.Output, model.OutputText = textOrNull(string(run.Output)), types.StringValue(run.OutputText)
+	model.Output, model.OutputText = core.OptionalString(string(run.Output)), types.StringValue(run.OutputText)
 	model.Usage = usageOfRun(ctx, backend, run.ID, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
