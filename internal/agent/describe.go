@@ -57,6 +57,8 @@ func describeChange(c document.Change, native bool) []string {
 		return []string{fmt.Sprintf("%s: the server lacks %s", at, show(wanted))}
 	case wanted == nil:
 		return []string{fmt.Sprintf("%s: the server also has %s", at, show(server))}
+	case show(wanted) == Masked && show(server) == Masked:
+		return []string{at + ": the server has another value, which is not shown"}
 	case !isSecret && wanted.Is(document.String) && server.Is(document.String):
 		return describeText(at, wanted.Text, server.Text)
 	}

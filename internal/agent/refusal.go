@@ -27,7 +27,7 @@ var culprits = []struct {
 	{regexp.MustCompile(`Map\.size\(\)`), "prefillTools", "Each prefill needs arguments, even empty ones."},
 	{regexp.MustCompile(`Unrecognized field`), "router", ""},
 	{regexp.MustCompile(`(?i)guardrail`), "tools", ""},
-	{regexp.MustCompile(`input parameter: messages`), "instructions", ""},
+	{regexp.MustCompile(`input value: message `), "instructions", ""},
 }
 
 // Strategies are the ways in which a parent runs its sub-agents.

@@ -127,13 +127,20 @@ func (s *stored) content() string { return digest(s.root.Without(stamps...).Hash
 
 // tasks is what runs, levelled so that a stored workflow equals the compiled one.
 func (s *stored) tasks() *document.Value {
-	tasks := s.root.Without(stamps...).Without("version", "metadata").Clone()
+	tasks := s.root.Without(stamps...).Without("version")
+	tasks.Set("metadata", tasks.Get("metadata").Without("agentDef", "normalizedAgentDef", "agent_sdk"))
+	tasks = tasks.Clone()
 	tasks.Walk(func(path document.Path, value *document.Value) {
 		if len(path) > 0 && path.KeyFromEnd(0) != "workflowDefinition" || !value.Is(document.Object) {
 			return
 		}
 		if value.Get("timeoutPolicy").IsEmpty() {
 			value.Set("timeoutPolicy", document.NewString("ALERT_ONLY"))
+		}
+		// These describe the agent, before or after the server added its claude-code workers.
+		if metadata := value.Get("metadata").Without("agent_capabilities"); metadata.Is(document.Object) {
+			metadata.Set("agentDef", normalNested(metadata.Get("agentDef"), agentShape))
+			value.Set("metadata", metadata)
 		}
 	})
 	return tasks
