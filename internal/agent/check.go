@@ -18,7 +18,9 @@ var ErrForbidden = errors.New("the credentials may not compile agents")
 // Plan is a definition that the server has accepted.
 type Plan struct {
 	// Record is what a deploy will leave, less the checksums.
-	Record     Record
+	Record Record
+	// Warnings are those that Lint cannot have without the server: about a framework's raw config.
+	Warnings   finding.List
 	definition *Definition
 	// expected has the server's form of the agent and of each inline child, by name.
 	expected map[string]expectation
@@ -51,8 +53,8 @@ type compilation struct {
 	deployer *Deployer
 	source   *Definition
 	// strict adds the checks that matter only before a deploy.
-	strict   bool
-	findings finding.List
+	strict             bool
+	findings, warnings finding.List
 
 	name     string
 	workers  map[string]bool
@@ -85,7 +87,7 @@ func (c *compilation) run(ctx context.Context) (*Plan, error) {
 	for name, e := range c.expected {
 		record.Workflows[name] = Seen{Meaning: meaning(e.definition)}
 	}
-	return &Plan{Record: record, definition: c.source, expected: c.expected}, nil
+	return &Plan{Record: record, Warnings: c.warnings, definition: c.source, expected: c.expected}, nil
 }
 
 func (c *compilation) add(ctx context.Context, p part) error {
@@ -112,6 +114,9 @@ func (c *compilation) add(ctx context.Context, p part) error {
 		return nil
 	}
 	native := workflow.native()
+	if p.Framework != "" && p.inSource {
+		c.warnings = append(c.warnings, lintTranslation(native)...)
+	}
 	c.addWorkers(compiled.RequiredWorkers, native)
 	for _, child := range deployedChildren(native.root()) {
 		next := part{Definition: trusted(child.Value, childFramework(child.Value)), at: p.at}

@@ -16,7 +16,7 @@ func TestCheckNamesTheFieldAndWritesNothing(t *testing.T) {
 	const start = "name: NAME\nmodel: openai/m\n"
 	for text, want := range map[string][]string{
 		"name: NAME\nmodel: gpt":                                                 {"At model (line 2): Invalid model format"},
-		"name: NAME\nmodle: o/m":                                                 {"At model: Model string cannot be null", `At modle (line 2)`, `nearest valid one is "model"`},
+		"name: NAME\nmodels: o/m":                                                {"At model: Model string cannot be null", `At models (line 2)`, `nearest valid one is "model"`},
 		start + "strategy: relay":                                                {"At strategy (line 3)", "Use one of handoff"},
 		start + "max_turns: 3":                                                   {`nearest valid one is "maxTurns"`},
 		start + "tools: [{name: t, type: http}]":                                 {"At tools[0].type (line 3)", `nearest valid one is "toolType"`},
@@ -55,6 +55,35 @@ func TestCheckFindsEveryWorker(t *testing.T) {
 	}
 	if children := plan.Record.Children(); len(children) != 3 {
 		t.Errorf("found the children %v", children)
+	}
+}
+
+func TestEveryFrameworkDeploysAndImportsWithoutDrift(t *testing.T) {
+	for _, framework := range agent.Frameworks {
+		t.Run(framework, func(t *testing.T) {
+			f := newFixture(t)
+			text := "{framework: " + framework + ", rawConfig: {name: NAME, model: openai/m, instructions: Hi., _worker_name: NAME_worker}}"
+			if framework == "skill" {
+				text = `{framework: skill, rawConfig: {model: o/m, skillMd: "---\nname: NAME\n---\nHi.", agentFiles: {critic: Judge.}}}`
+			}
+			record := f.create(text)
+			seen, err := f.deployer().Import(t.Context(), f.name)
+			if err != nil || len(seen.Drift) > 0 || seen.Record.Fingerprint != record.Fingerprint {
+				t.Errorf("%v, drift %q", err, seen.Drift)
+			}
+			f.delete(record)
+			for name := range record.Workflows {
+				f.expectExists(false, name)
+			}
+		})
+	}
+}
+
+func TestCheckWarnsOfAFrameworksInputGuardrail(t *testing.T) {
+	f := newFixture(t)
+	plan := f.plan("{framework: openai, rawConfig: {name: NAME, model: m, input_guardrails: [{name: g, guardrail_function: {_worker_ref: w}}]}}")
+	if len(plan.Warnings) != 1 || plan.Warnings[0].Summary != agent.NotEnforced {
+		t.Errorf("warnings: %#v", plan.Warnings)
 	}
 }
 

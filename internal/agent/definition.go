@@ -179,29 +179,3 @@ func request(config *document.Value, framework string) *document.Value {
 }
 
 func (d *Definition) root() node { return node{d.config, nil, agentShape} }
-
-func (d *Definition) errorf(findings *finding.List, at document.Path, summary, detail string, args ...any) {
-	field, place := d.locate(at)
-	findings.Errorf(field, summary, "%s: %s", place, fmt.Sprintf(detail, args...))
-}
-
-func (d *Definition) warnf(findings *finding.List, at document.Path, summary, detail string, args ...any) {
-	d.errorf(findings, at, summary, detail, args...)
-	(*findings)[len(*findings)-1].Warning = true
-}
-
-// locate names a path for a diagnostic's attribute, and for its text.
-func (d *Definition) locate(at document.Path) (field, place string) {
-	field = at.String()
-	if d.rename != nil {
-		field = d.rename(at)
-	}
-	if field == "" {
-		return "", "In the definition"
-	}
-	place = "At " + field
-	if value := d.config.At(at); d.rename == nil && value != nil && value.Line > 0 {
-		place += fmt.Sprintf(" (line %d)", value.Line)
-	}
-	return field, place
-}

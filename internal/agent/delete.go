@@ -19,14 +19,18 @@ func (d *Deployer) Delete(ctx context.Context, record Record) (finding.List, err
 	if err != nil {
 		return nil, err
 	}
+	children := slices.Concat(record.childNames(), storedChildren(newestAgent(versions)))
 	for _, version := range versions {
-		if !version.isAgent() {
+		if version.isChild() && version.version == deployedVersion {
+			// Another agent has deployed its inline child over ours, and may still need it.
+			children = append(children, record.Name)
+		} else if !version.isAgent() {
 			warnings.Warnf("", "A plain workflow was left alone", "Version %d of %q is not an agent, so it was not deleted.", version.version, record.Name)
 		} else if err := d.client.DeleteWorkflow(ctx, record.Name, version.version); err != nil {
 			return warnings, err
 		}
 	}
-	warnings = append(warnings, d.sweep(ctx, slices.Concat(record.childNames(), storedChildren(newestAgent(versions))))...)
+	warnings = append(warnings, d.sweep(ctx, children)...)
 	return append(warnings, d.danglingSchedules(ctx, record.Name)...), nil
 }
 

@@ -133,6 +133,14 @@ func TestDeleteKeepsAChildThatIsUsedByName(t *testing.T) {
 	}
 }
 
+func TestDeleteKeepsAnothersChildThatTookTheName(t *testing.T) {
+	f := newFixture(t)
+	record := f.create(simple)
+	f.deployElsewhere(parent("NAME_theirs", child("NAME", "Theirs.")))
+	f.delete(record)
+	f.expectExists(true, "NAME")
+}
+
 func TestDeleteWarnsOfSchedulesAndRepeatsSafely(t *testing.T) {
 	f := newFixture(t)
 	record := f.create(simple)

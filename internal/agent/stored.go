@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/document"
@@ -72,9 +73,9 @@ func (d *Deployer) readVersions(ctx context.Context, name string) ([]*stored, er
 
 // newestAgent passes over plain workflows, and returns nil if there is nothing else.
 func newestAgent(versions []*stored) *stored {
-	for i := len(versions) - 1; i >= 0; i-- {
-		if versions[i].isAgent() {
-			return versions[i]
+	for _, version := range slices.Backward(versions) {
+		if version.isAgent() {
+			return version
 		}
 	}
 	return nil

@@ -53,9 +53,9 @@ func TestParseKeepsScalarsAsMeant(t *testing.T) {
 }
 
 func TestParseRefusesWithTheLine(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
+	bomb := []string{"a0: &a0 [x, x, x, x, x, x, x, x, x]"}
 	for i := 1; i < 30; i++ {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9))
+		bomb = append(bomb, fmt.Sprintf("a%d: &a%[1]d [%s]", i, strings.Repeat(fmt.Sprintf("*a%d,", i-1), 9)))
 	}
 	deep := strings.Repeat("[", document.MaxDepth+1) + strings.Repeat("]", document.MaxDepth+1)
 	for _, c := range []struct{ text, want string }{
@@ -76,7 +76,7 @@ func TestParseRefusesWithTheLine(t *testing.T) {
 		{deep, "deeper than the limit of 200"},
 		{"a: " + deep, "deeper than the limit of 200"},
 		{"a: &a [*a]", "deeper than the limit of 200"},
-		{bomb, "aliases written out"},
+		{strings.Join(bomb, "\n"), "aliases written out"},
 		{"a: " + strings.Repeat("x", document.MaxBytes), "larger than the limit of 4 MiB"},
 	} {
 		if _, err := document.Parse(c.text); err == nil || !strings.Contains(err.Error(), c.want) {

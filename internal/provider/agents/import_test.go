@@ -125,9 +125,9 @@ func TestAccDataSources(t *testing.T) {
 		output "sdk" { value = data.agentplane_deployment.each["NAME_sdk"] }`)
 	f.deployUnmanaged()
 	f.Apply().ExpectNoOutput("literal-marker").ExpectOutput(`"model" = "openai/m"`)
-	var listed []string
-	f.OutputJSON("listed", &listed)
-	got := append(listed, f.Output("expanding"), f.Output("graph"))
+	var got []string
+	f.OutputJSON("listed", &got)
+	got = append(got, f.Output("expanding"), f.Output("graph"))
 	want := strings.Split(f.named("NAME_deep - 1|NAME_expanding - 1|NAME_graph langgraph 1|NAME_parent - 1|NAME_sdk - 1|NAME_expanding|"+
 		"framework: langgraph\nrawConfig:\n  name: NAME_graph\n  _worker_name: w\n"), "|")
 	if diff := cmp.Diff(want, got); diff != "" || f.proxy.Count("POST *") > 0 {

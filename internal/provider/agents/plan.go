@@ -121,7 +121,9 @@ func (r *deployment) check(ctx context.Context, definition *agent.Definition, di
 			"These credentials may not call /agent/compile, so the server's checks are put off until apply.")
 		return nil
 	}
-	r.failed(diags, "Cannot check the agent on the server", err)
+	if !r.failed(diags, "Cannot check the agent on the server", err) {
+		core.Report(diags, plan.Warnings, r.format.locate)
+	}
 	return plan
 }
 

@@ -47,11 +47,17 @@ func (r *deployment) refresh(ctx context.Context, state core.Object, deployed ag
 	if err != nil || seen.Live == nil {
 		return seen, err
 	}
+	r.showChanges(state, &seen)
+	return seen, nil
+}
+
+// showChanges puts what happened on the server into the arguments where it can, and the rest into drift.
+// The server's agent need not be a valid one, and neither need a state that was imported from it.
+func (r *deployment) showChanges(state core.Object, seen *agent.Observation) {
 	held, err := r.format.definition(state)
 	if err != nil {
-		return seen, err
+		return
 	}
-	// What the server holds need not be valid here. State then stays as it is, and drift tells all.
 	followed := maps.Clone(state)
 	r.format.follow(followed, held, seen.Live)
 	if shown, err := r.format.definition(followed); err == nil {
@@ -59,7 +65,6 @@ func (r *deployment) refresh(ctx context.Context, state core.Object, deployed ag
 		held = shown
 	}
 	seen.Compare(held)
-	return seen, nil
 }
 
 // adopt fills a state that has only a name from the server.
