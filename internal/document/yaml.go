@@ -21,7 +21,7 @@ func parseYAML(data []byte) (*Value, error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, describeYAMLError(err)
+			return nil, fmt.Errorf("%w%s", describeYAMLError(err), likelyCause(data))
 		}
 		// A closing "---" opens a document with nothing in it.
 		if content := node.Content[0]; content.ShortTag() == "!!null" {
@@ -46,6 +46,26 @@ func describeYAMLError(err error) error {
 		return fmt.Errorf("line %d: %s, %s that starts on line %d", load.Mark.Line, load.Message, load.ContextMsg, load.ContextMark.Line)
 	}
 	return fmt.Errorf("line %d: %s", load.Mark.Line, load.Message)
+}
+
+// habits are mistakes that are hard to see, and that the parser's message does not name.
+var habits = []struct {
+	sign  *regexp.Regexp
+	cause string
+}{
+	{regexp.MustCompile("(?m)^```"), "has a Markdown fence"},
+	{regexp.MustCompile(`(?m)^[ \t]*(//|/\*)`), "has a comment that does not start with #"},
+	{regexp.MustCompile(`(?m)(^ *-?|:)\x{a0}`), "has a no-break space where a plain one belongs"},
+	{regexp.MustCompile(`(?m)^ *\t+[\w-]`), "is indented with a tab, and YAML needs spaces"},
+}
+
+func likelyCause(data []byte) string {
+	for _, habit := range habits {
+		if at := habit.sign.FindIndex(data); at != nil {
+			return fmt.Sprintf(" (line %d %s)", 1+bytes.Count(data[:at[0]], []byte("\n")), habit.cause)
+		}
+	}
+	return ""
 }
 
 // yamlReader expands aliases, and counts what they expand to against the size limit.
