@@ -124,9 +124,12 @@ func serverMessage(header http.Header, body []byte) string {
 			Message string `json:"message"`
 		} `json:"validationErrors"`
 	}
-	if json.Unmarshal(body, &reply) != nil {
-		return strings.TrimSpace(strings.ToValidUTF8(string(body), "?"))
+	text := strings.TrimSpace(strings.ToValidUTF8(string(body), "?"))
+	if !strings.HasPrefix(text, "{") && !strings.HasPrefix(text, "[") {
+		return text
 	}
+	// JSON of another shape is not shown, since it can be an object with a run's input in it.
+	_ = json.Unmarshal(body, &reply)
 	var reasons []string
 	for _, invalid := range reply.ValidationErrors {
 		reasons = append(reasons, invalid.Message)

@@ -70,6 +70,8 @@ func TestFirmAnswersAreNotRetried(t *testing.T) {
 		"a user's mistake as 500": {testenv.Respond(500, `{"message":"Unknown time-zone ID","retryable":false}`), []string{"500", "Unknown time-zone ID"}},
 		"validation errors":       {testenv.Respond(400, `{"message":"Failed","validationErrors":[{"message":"a"},{"message":"b"}]}`), []string{": a; b"}},
 		"the other error shape":   {testenv.Respond(409, `{"error":"taken"}`), []string{"409 Conflict: taken"}},
+		"JSON of another shape":   {testenv.Respond(400, `{"error":{"input":"x"},"message":"no"}`), []string{"Bad Request: no"}},
+		"broken JSON":             {testenv.Respond(400, `{"input":"x`), []string{"Bad Request\n", checkURL}},
 		"401":                     {testenv.Respond(401, ""), []string{"401 Unauthorized"}},
 		"page with 200":           {testenv.HTMLPage(200), []string{"web page", checkURL}},
 		"page with 404":           {testenv.HTMLPage(404), []string{"404 Not Found: a web page", checkURL}},
