@@ -73,7 +73,7 @@ func TestAccOrkesUsageWithoutTaskSearch(t *testing.T) {
 	s := newScene(t)
 	agent := s.deployBase()
 	// Fewer runs than this are read one by one on any server.
-	const runs = 12
+	const runs = 17
 	var ids []string
 	for range runs {
 		ids = append(ids, s.server.Start(t, agent, "Hello."))
