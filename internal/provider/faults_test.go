@@ -67,9 +67,8 @@ resource "agentplane_schedules_exclusive" "it" {
 }
 `
 
-const exclusive = "agentplane_schedules_exclusive"
-
-var writers = []string{"agentplane_deployment", "agentplane_deployment_manifest", "agentplane_schedule"}
+// writers are how errors name the objects of the resources that write.
+var writers = []string{`_typed"`, `_manifest"`, `_schedule"`}
 
 // faultMatrix gives each fault a proxy, a provider and a module, so that one command tries them all.
 type faultMatrix struct {
@@ -106,28 +105,27 @@ func newFaultMatrix(s *scene, faults map[string]fault) faultMatrix {
 	return m
 }
 
-// run runs a command while each proxy has its fault on the matching requests, and returns the errors by address.
-func (m faultMatrix) run(patterns []string, when func(testenv.Hook) testenv.Hook, args ...string) map[string]string {
+// run runs a command while each proxy has its fault on the matching requests, and returns the errors.
+func (m faultMatrix) run(patterns []string, when func(testenv.Hook) testenv.Hook, args ...string) []string {
 	m.t.Helper()
 	for name, proxy := range m.proxies {
 		for _, pattern := range patterns {
 			defer proxy.Intercept(pattern, when(m.faults[name].hook))()
 		}
 	}
-	return errorsByAddress(m.t, m.ws.Run(append(args, "-json", "-auto-approve", "-parallelism=30", "-var=hang_timeout=2s")...).ExpectExit(1))
+	return errorsOf(m.t, m.ws.Run(append(args, "-json", "-auto-approve", "-parallelism=30", "-var=hang_timeout=2s")...))
 }
 
 func beforeServer(hook testenv.Hook) testenv.Hook { return hook }
 
-func (m faultMatrix) expectExplained(errors map[string]string, types ...string) {
+// expectExplained looks for an error about each subject that names the URL, the cause and the next step.
+func (m faultMatrix) expectExplained(errors []string, subjects ...string) {
 	m.t.Helper()
 	for name, fault := range m.faults {
-		for _, resource := range types {
-			address := "module." + name + "." + resource + ".it"
-			for _, text := range []string{m.proxies[name].URL + "/", fault.cause, fault.next} {
-				if !strings.Contains(errors[address], text) {
-					m.t.Errorf("the error of %s lacks %q: %s", address, text, errors[address])
-				}
+		own := slices.DeleteFunc(slices.Clone(errors), func(text string) bool { return !strings.Contains(text, m.proxies[name].URL+"/") })
+		for _, subject := range subjects {
+			if !slices.ContainsFunc(own, func(text string) bool { return containsAll(text, subject, fault.cause, fault.next) }) {
+				m.t.Errorf("under %s no error has %s, %q and %q: %q", name, subject, fault.cause, fault.next, own)
 			}
 		}
 	}
@@ -160,7 +158,7 @@ func TestAccLastingFaultsDropNothingFromState(t *testing.T) {
 	m.ws.Apply()
 	before, all := m.addresses(), []string{"/api/*"}
 
-	m.expectExplained(m.run(all, beforeServer, "apply", "-refresh-only"), append(writers, exclusive)...)
+	m.expectExplained(m.run(all, beforeServer, "apply", "-refresh-only"), append(writers, "Cannot list schedules")...)
 	expectSame(t, "state after a failed refresh", before, m.addresses())
 
 	m.expectExplained(m.run(writes, beforeServer, "apply", "-var=text=Two."), writers...)
@@ -168,7 +166,7 @@ func TestAccLastingFaultsDropNothingFromState(t *testing.T) {
 
 	m.expectExplained(m.run(all, beforeServer, "destroy", "-refresh=false"), writers...)
 	// Destroying this one asks the server nothing.
-	before = slices.DeleteFunc(before, func(address string) bool { return strings.Contains(address, exclusive) })
+	before = slices.DeleteFunc(before, func(address string) bool { return strings.Contains(address, "agentplane_schedules_exclusive") })
 	expectSame(t, "state after a failed destroy", before, m.addresses())
 }
 

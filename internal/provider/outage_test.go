@@ -31,11 +31,11 @@ resource "agentplane_schedule" "many" {
 
 	proxy.Forget()
 	proxy.Intercept("/api/*", testenv.HTMLPage(http.StatusBadGateway))
-	errors := errorsByAddress(t, ws.Run("plan", "-json", "-var=schedules="+strconv.Itoa(schedules)).ExpectExit(1))
+	errors := errorsOf(t, ws.Run("plan", "-json", "-var=schedules="+strconv.Itoa(schedules)))
 	expectCount(t, "resources that failed", len(errors), schedules)
-	for address, text := range errors {
-		if !strings.Contains(text, proxy.URL) || !strings.Contains(text, "502 Bad Gateway") || !strings.Contains(text, tryLater) {
-			t.Fatalf("%s has the error %s", address, text)
+	for _, text := range errors {
+		if !containsAll(text, proxy.URL, "502 Bad Gateway", tryLater) {
+			t.Fatalf("one error is: %s", text)
 		}
 	}
 	// One round of retries, and room for a few more on a machine so slow that the outage is forgotten meanwhile.

@@ -124,21 +124,20 @@ data "agentplane_executions" "none" {
 }
 `
 
-// errorsByAddress reads the output of a command that was run with -json.
-func errorsByAddress(t *testing.T, result testenv.Result) map[string]string {
+// errorsOf reads the output of a command that was run with -json and has failed.
+func errorsOf(t *testing.T, result testenv.Result) []string {
 	t.Helper()
-	found := map[string]string{}
-	for line := range strings.Lines(result.Stdout) {
-		var message struct {
-			Diagnostic struct {
-				tfjson.Diagnostic
-				Address string
-			}
-		}
+	var found []string
+	for line := range strings.Lines(result.ExpectExit(1).Stdout) {
+		var message struct{ Diagnostic tfjson.Diagnostic }
 		testenv.Check(t, json.Unmarshal([]byte(line), &message))
 		if d := message.Diagnostic; d.Severity == tfjson.DiagnosticSeverityError {
-			found[d.Address] += d.Summary + ": " + d.Detail + "\n"
+			found = append(found, d.Summary+": "+d.Detail)
 		}
 	}
 	return found
+}
+
+func containsAll(text string, parts ...string) bool {
+	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
 }
