@@ -70,7 +70,7 @@ type part struct {
 }
 
 func (c *compilation) run(ctx context.Context) (*Plan, error) {
-	c.deployer.client.Hide(c.source.literalHeaders()...)
+	c.deployer.HideHeaders(c.source)
 	c.workers, c.expected = map[string]bool{}, map[string]expectation{}
 	if err := c.add(ctx, part{Definition: c.source, inSource: true}); conductor.IsForbidden(err) {
 		return nil, errors.Join(ErrForbidden, err)

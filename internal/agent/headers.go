@@ -33,10 +33,9 @@ func eachLiteralHeader(config *document.Value, visit func(document.Path, *docume
 	})
 }
 
-func (d *Definition) literalHeaders() []string {
-	var values []string
-	eachLiteralHeader(d.config, func(_ document.Path, value *document.Value) { values = append(values, value.Text) })
-	return values
+// HideHeaders keeps a definition's literal headers out of later errors, even when the server echoes them.
+func (d *Deployer) HideHeaders(definition *Definition) {
+	eachLiteralHeader(definition.config, func(_ document.Path, value *document.Value) { d.client.Hide(value.Text) })
 }
 
 // masking returns a copy in which the literal headers that hide picks read Masked.

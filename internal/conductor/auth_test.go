@@ -125,6 +125,34 @@ func echoBody(status int) testenv.Hook {
 func TestChidoriIsNotTakenForConductor(t *testing.T) {
 	t.Parallel()
 	server := testenv.StartChidori(t, testenv.ChidoriOptions{})
-	callInParallel(t, keyedClient(t, server.URL+"/api", "key", "secret"), "is a Chidori server")
+	for _, path := range []string{"", "/api", "/v1", "/conductor/api", "/api/api"} {
+		callInParallel(t, keyedClient(t, server.URL+path, "key", "secret"), "is a Chidori server")
+	}
 	server.ExpectModelCalls(t, 0)
+}
+
+func TestConductorWorksBelowAGatewaysPath(t *testing.T) {
+	t.Parallel()
+	proxy := testenv.NewProxy(t, testenv.SharedConductor(t).URL)
+	proxy.Intercept("/team/*", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		r.URL.Path = strings.TrimPrefix(r.URL.Path, "/team")
+		server.ServeHTTP(w, r)
+	})
+	url := strings.TrimSuffix(proxy.URL, "/api") + "/team/api"
+	callInParallel(t, keyedClient(t, url, "", ""))
+	for _, gateway := range []testenv.Hook{testenv.Respond(204, "", "Vary", "origin"), testenv.Respond(200, ""), testenv.HTMLPage(405)} {
+		remove := proxy.Intercept("OPTIONS *", gateway)
+		callInParallel(t, keyedClient(t, url, "", ""))
+		remove()
+	}
+}
+
+func TestAnEndlessWorkflowEndsTheScan(t *testing.T) {
+	t.Parallel()
+	proxy := testenv.NewProxy(t, testenv.SharedConductor(t).URL)
+	proxy.Intercept("/api/*", testenv.EndlessBody())
+	err := keyedClient(t, proxy.URL, "", "").EachWorkflow(t.Context(), func([]byte) error { return nil })
+	if err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
+		t.Errorf("got %v, want the limit on one workflow", err)
+	}
 }

@@ -3,7 +3,6 @@ package conductor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -19,6 +18,8 @@ import (
 type Client struct {
 	http        *transport.Client
 	credentials Credentials
+	// belowRoot is set when the URL has a path besides /api.
+	belowRoot bool
 
 	// session guards the fields below, so that parallel calls share one probe and one mint.
 	session *semaphore.Weighted
@@ -41,7 +42,7 @@ func New(config transport.Config, credentials Credentials) (*Client, error) {
 		return nil, err
 	}
 	client.Hide(credentials.Key, credentials.Secret, credentials.Token)
-	return &Client{http: client, credentials: credentials, session: semaphore.NewWeighted(1)}, nil
+	return &Client{http: client, credentials: credentials, belowRoot: root.Path != "", session: semaphore.NewWeighted(1)}, nil
 }
 
 // Hide keeps values out of errors, even when the server echoes them.
@@ -84,27 +85,6 @@ func (c *Client) connect(ctx context.Context, refused token) (token, error) {
 		c.probed = true
 	}
 	return c.currentToken(ctx, refused)
-}
-
-// refuseChidori goes before any other request, because Chidori runs its agent, and spends, on every
-// path that it does not know. Both servers have /health.
-func (c *Client) refuseChidori(ctx context.Context) error {
-	var health struct {
-		Concurrency struct {
-			MaxSessions json.RawMessage `json:"max_concurrent_sessions"`
-		} `json:"concurrency"`
-	}
-	err := c.http.Send(ctx, get("health"), transport.JSON(&health))
-	if health.Concurrency.MaxSessions != nil {
-		return fmt.Errorf("%s is a Chidori server. Put its URL in a chidori block, not in the conductor block or CONDUCTOR_SERVER_URL", c.http.URL())
-	}
-	// A gateway may expose /api alone; any firm answer from it shows that this is not Chidori.
-	status, refused := errors.AsType[*transport.StatusError](err)
-	_, foreign := errors.AsType[*transport.ReplyError](err)
-	if foreign || refused && !status.Transient() {
-		return nil
-	}
-	return err
 }
 
 func get(path ...string) transport.Request {

@@ -26,6 +26,8 @@ const (
 // ErrSearchCut means that a search began well but could not be read to its end.
 var ErrSearchCut = errors.New("the search could not be read to its end")
 
+var errRowTooLarge = fmt.Errorf("one of its rows is larger than the limit of %d MiB", maxRowBytes>>20)
+
 // pager reads a search that the server pages by offset. Rows move while runs start or are pruned,
 // so the pages overlap: one that shares a row with those before it has skipped none.
 type pager[T any] struct {
@@ -135,7 +137,7 @@ func decodePage[T any](body io.Reader, size int) (searchPage[T], error) {
 	}
 	switch {
 	case budget.N == 0:
-		return page, fmt.Errorf("one of its rows is larger than the limit of %d MiB", maxRowBytes>>20)
+		return page, errRowTooLarge
 	case err == nil && page.hits < 0:
 		return page, notSearch
 	}

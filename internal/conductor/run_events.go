@@ -21,8 +21,8 @@ type RunEvent struct {
 	ExecutionID string    `json:"executionId"`
 	Tool        looseText `json:"toolName"`
 	// Content is the task's reference in a thinking event.
-	Content looseText `json:"content"`
-	Guardrail   looseText `json:"guardrailName"`
+	Content   looseText `json:"content"`
+	Guardrail looseText `json:"guardrailName"`
 }
 
 // IsLast reports the end of the event's execution. Other errors are those of a task, which may be retried.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -105,15 +106,19 @@ func (c *Client) EachWorkflow(ctx context.Context, visit func(definition []byte)
 	request := get("metadata", "workflow")
 	request.MaxBytes = maxScanBytes
 	return c.send(ctx, request, func(reply transport.Reply) error {
-		decoder := jsontext.NewDecoder(reply.Body, jsontext.AllowInvalidUTF8(true))
+		budget := &io.LimitedReader{R: reply.Body, N: maxRowBytes}
+		decoder := jsontext.NewDecoder(budget, jsontext.AllowInvalidUTF8(true))
 		if start, err := decoder.ReadToken(); err != nil || start.Kind() != '[' {
 			return errors.Join(errors.New("it is not a list of workflows"), err)
 		}
 		for decoder.PeekKind() != ']' {
 			definition, err := decoder.ReadValue()
-			if err != nil {
+			if err != nil && budget.N == 0 {
+				return errRowTooLarge
+			} else if err != nil {
 				return err
 			}
+			budget.N = maxRowBytes
 			if err := visit(definition); err != nil {
 				return err
 			}

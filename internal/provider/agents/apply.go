@@ -47,6 +47,7 @@ func (r *deployment) Update(ctx context.Context, req resource.UpdateRequest, res
 	if plan == nil {
 		return
 	}
+	r.hideHeaders(prior)
 	result, err := r.Session.Agents.Update(ctx, plan, deployed)
 	core.Report(diags, result.Warnings, r.format.locate)
 	if result.Record != nil {
@@ -79,6 +80,7 @@ func (r *deployment) Delete(ctx context.Context, req resource.DeleteRequest, res
 	if r.Session.NeedConductor(diags) == nil || diags.HasError() {
 		return
 	}
+	r.hideHeaders(core.Attributes(req.State.Raw))
 	warnings, err := r.Session.Agents.Delete(ctx, deployed)
 	core.Report(diags, warnings, r.format.locate)
 	r.failed(diags, fmt.Sprintf("Cannot delete the agent %q", deployed.Name), err)

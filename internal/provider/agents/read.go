@@ -43,12 +43,20 @@ func (r *deployment) Read(ctx context.Context, req resource.ReadRequest, resp *r
 }
 
 func (r *deployment) refresh(ctx context.Context, state core.Object, deployed agent.Record) (agent.Observation, error) {
+	r.hideHeaders(state)
 	seen, err := r.Session.Agents.Observe(ctx, deployed)
 	if err != nil || seen.Live == nil {
 		return seen, err
 	}
 	r.showChanges(state, &seen)
 	return seen, nil
+}
+
+// hideHeaders is for the secrets that the server holds from an earlier apply.
+func (r *deployment) hideHeaders(state core.Object) {
+	if held, err := r.format.definition(state); err == nil {
+		r.Session.Agents.HideHeaders(held)
+	}
 }
 
 // showChanges puts what happened on the server into the arguments where it can, and the rest into drift.
