@@ -11,8 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
-	"sync"
+
+	"golang.org/x/sync/semaphore"
 
 	"terraform-provider-agentplane/internal/transport"
 )
@@ -31,11 +31,9 @@ type Credentials struct {
 type Client struct {
 	http        *transport.Client
 	credentials Credentials
-	// ownAuthorization is set when the user's headers replace the bearer key.
-	ownAuthorization bool
 
 	// probing guards the fields below, so that parallel calls share one probe.
-	probing sync.Mutex
+	probing *semaphore.Weighted
 	probed  bool
 	verdict error
 }
@@ -47,11 +45,7 @@ func New(config transport.Config, credentials Credentials) (*Client, error) {
 		return nil, err
 	}
 	client.Hide(credentials.APIKey)
-	c := &Client{http: client, credentials: credentials}
-	for name := range config.Headers {
-		c.ownAuthorization = c.ownAuthorization || strings.EqualFold(name, "Authorization")
-	}
-	return c, nil
+	return &Client{http: client, credentials: credentials, probing: semaphore.NewWeighted(1)}, nil
 }
 
 func (c *Client) send(ctx context.Context, request transport.Request, read transport.Reader) error {
@@ -104,7 +98,7 @@ func (c *Client) explain(err error) error {
 
 func (c *Client) authAdvice() string {
 	switch {
-	case c.ownAuthorization:
+	case c.http.SetsHeader("Authorization"):
 		return "The server refused the Authorization header in the provider's headers, which wins over api_key"
 	case c.credentials.APIKey == "":
 		return "No key is set. Set api_key in the chidori block, or the environment variable CHIDORI_API_KEY"

@@ -14,8 +14,10 @@ import (
 // Connect proves that the base URL is a Chidori server's and that it takes the key, without running
 // anything. Every call does it first; only the first one asks the server.
 func (c *Client) Connect(ctx context.Context) error {
-	c.probing.Lock()
-	defer c.probing.Unlock()
+	if err := c.probing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer c.probing.Release(1)
 	if !c.probed {
 		c.verdict = c.probe(ctx)
 		c.probed = !mayPass(c.verdict)

@@ -12,10 +12,6 @@ import (
 
 // Respond implements execution.Backend. It resumes or approves, whichever the session waits for.
 func (b *Backend) Respond(ctx context.Context, id string, response execution.Response) (execution.Receipt, error) {
-	if response.Body != nil {
-		return execution.Receipt{}, finding.Errorf("body", "Chidori takes no body",
-			"Answer a question with message, and a call that awaits approval with approve.")
-	}
 	session, err := b.session(ctx, id)
 	var did string
 	switch {
@@ -56,8 +52,8 @@ func wrongResponse(session chidori.Session) error {
 
 // Signal implements execution.Backend.
 func (b *Backend) Signal(ctx context.Context, id string, signal execution.Signal) (execution.Receipt, error) {
-	if err := CheckSignal(signal); err != nil {
-		return execution.Receipt{}, err
+	if isNameless(signal) {
+		return execution.Receipt{}, finding.Errorf("name", "The signal has no name", nameAdvice)
 	}
 	session, err := b.session(ctx, id)
 	if err != nil {
@@ -83,15 +79,10 @@ func (b *Backend) Signal(ctx context.Context, id string, signal execution.Signal
 	return execution.Receipt{Effect: execution.Queued, Message: message}, nil
 }
 
-// CheckSignal finds what Chidori would refuse or ignore in a signal, without asking the server.
-func CheckSignal(signal execution.Signal) error {
-	switch {
-	case signal.Message != "":
-		return finding.Errorf("message", "Chidori's signals have no message", "Set name, and put any text in payload.")
-	case strings.TrimSpace(signal.Name) == "":
-		return finding.Errorf("name", "The signal has no name", "Set name to the one that the agent passes to chidori.signal().")
-	}
-	return nil
+const nameAdvice = "Set name to the one that the agent passes to chidori.signal()."
+
+func isNameless(signal execution.Signal) bool {
+	return strings.TrimSpace(signal.Name) == ""
 }
 
 func delivered(session chidori.Session, did string) execution.Receipt {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-agentplane/internal/chidori/chidoritest"
 	"terraform-provider-agentplane/internal/execution"
 	"terraform-provider-agentplane/internal/testenv"
 )
@@ -21,7 +22,6 @@ func TestEachPauseTakesOnlyItsOwnKindOfResponse(t *testing.T) {
 	id := s.RunSteps(t, `{"ask": "?"}, {"write": "a"}, {"signal": "go"}, {"signal": "early"}`)
 
 	expectRefusal(t, "set message")(s.backend.Respond(ctx, id, approve))
-	expectRefusal(t, "takes no body")(s.backend.Respond(ctx, id, execution.Response{Body: json.RawMessage("{}")}))
 	expectReceipt(t, execution.Delivered, "now waits for a person to approve workspace:write")(s.backend.Respond(ctx, id, yes))
 	expectRefusal(t, "set approve")(s.backend.Respond(ctx, id, yes))
 	expectReceipt(t, execution.Delivered, "was allowed workspace:write, and now waits for the signal go")(s.backend.Respond(ctx, id, approve))
@@ -33,7 +33,6 @@ func TestEachPauseTakesOnlyItsOwnKindOfResponse(t *testing.T) {
 	expectReceipt(t, execution.Unchanged, "completed")(s.backend.Signal(ctx, id, signal))
 	expectReceipt(t, execution.Unchanged, "completed")(s.backend.Stop(ctx, id, execution.Stop{}))
 	expectRefusal(t, "has no name")(s.backend.Signal(ctx, id, execution.Signal{Name: " "}))
-	expectRefusal(t, "Set name")(s.backend.Signal(ctx, id, execution.Signal{Message: "hi"}))
 	expectRefusal(t, `no execution "unknown"`)(s.backend.Respond(ctx, "unknown", yes))
 	expectRefusal(t, `no execution "unknown"`)(s.backend.Signal(ctx, "unknown", signal))
 	expectRefusal(t, `no execution "unknown"`)(s.backend.Stop(ctx, "unknown", execution.Stop{}))
@@ -124,19 +123,13 @@ func TestStop(t *testing.T) {
 func TestStopOfRunningCodeSaysThatItGoesOn(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, testenv.ChidoriOptions{Replies: []testenv.Reply{{Text: "late", Hold: true}}})
-	ended := make(chan error)
-	go func() {
-		_, err := s.waiter(true).Run(t.Context(), execution.Request{})
-		ended <- err
-	}()
+	end := s.runAside(t.Context(), true, execution.Request{})
 	testenv.Eventually(t, "the model to be asked", func() bool { return len(s.Model.Requests(t)) == 1 })
 	id := s.Sessions(t)[0].ID
 	expectGap(t, "is running")(s.backend.UsageOf(t.Context(), []string{id}))
 	expectRefusal(t, "has asked nothing yet")(s.backend.Respond(t.Context(), id, yes))
 	expectReceipt(t, execution.Delivered, "may still be spending")(s.backend.Stop(t.Context(), id, execution.Stop{}))
-	if err := <-ended; err == nil || !strings.Contains(err.Error(), "The run was cancelled") {
-		t.Errorf("the run ended with %v", err)
-	}
+	chidoritest.ExpectError(t, end(), "The run was cancelled")
 	expectGap(t, "ran on past")(s.backend.UsageOf(t.Context(), []string{id}))
 	s.Model.Release(t)
 	expectGap(t, "ran on past")(s.backend.UsageOf(t.Context(), []string{id}))

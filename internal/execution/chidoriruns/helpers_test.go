@@ -1,6 +1,7 @@
 package chidoriruns_test
 
 import (
+	"context"
 	"encoding/json"
 	"strings"
 	"sync"
@@ -33,7 +34,7 @@ func newScene(t *testing.T, options testenv.ChidoriOptions) *scene {
 
 // waiter waits as the resource does, or with progress as the action does.
 func (s *scene) waiter(streamed bool) execution.Waiter {
-	waiter := execution.Waiter{Backend: s.backend, Timeout: 2 * time.Minute, Notice: s.say}
+	waiter := execution.Waiter{Backend: s.backend, Timeout: time.Minute}
 	if streamed {
 		waiter.Progress = s.say
 	}
@@ -50,6 +51,23 @@ func (s *scene) said() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return strings.Join(s.lines, "\n")
+}
+
+// awaitLooks waits until a waiter has looked at the session's pause twice, and so has taken it in.
+func (s *scene) awaitLooks(t *testing.T) {
+	t.Helper()
+	s.proxy.Forget()
+	testenv.Eventually(t, "the waiter to look", func() bool { return s.proxy.Count("GET /sessions/*") >= 2 })
+}
+
+// runAside starts a run and returns a function that waits for its end.
+func (s *scene) runAside(ctx context.Context, streamed bool, request execution.Request) (end func() error) {
+	ended := make(chan error, 1)
+	go func() {
+		_, err := s.waiter(streamed).Run(ctx, request)
+		ended <- err
+	}()
+	return func() error { return <-ended }
 }
 
 func bothWays(t *testing.T, test func(t *testing.T, streamed bool)) {

@@ -39,7 +39,10 @@ func (b *Backend) List(ctx context.Context, query execution.Query) (execution.Li
 		return execution.Listing{}, err
 	}
 	if query.Agents != nil {
-		summaries = slices.DeleteFunc(summaries, func(s execution.Summary) bool { return s.Agent != "" && !selectsAgent(query.Filter, s.Agent) })
+		summaries = slices.DeleteFunc(summaries, func(s execution.Summary) bool {
+			_, selected := selectedAs(query.Filter, s.Agent)
+			return s.Agent != "" && !selected
+		})
 		listing.Total = len(summaries)
 	}
 	listing.Executions = summaries[:min(len(summaries), query.Limit)]
@@ -75,11 +78,15 @@ func selectsNothing(filter execution.Filter) bool {
 	return filter.Agents != nil && len(filter.Agents) == 0
 }
 
-func selectsAgent(filter execution.Filter, file string) bool {
-	return filter.Agents == nil || slices.ContainsFunc(filter.Agents, func(name string) bool {
-		named, _ := chidori.AgentFile(name) // The served file may have a name that no request could give.
-		return named == file
-	})
+// selectedAs gives the name by which the filter selects an agent's file, which may leave out its .ts.
+func selectedAs(filter execution.Filter, file string) (name string, selected bool) {
+	for _, name := range filter.Agents {
+		// The served file may have a name that no request could give.
+		if named, _ := chidori.AgentFile(name); named == file {
+			return name, true
+		}
+	}
+	return file, filter.Agents == nil
 }
 
 // readEach reads something for each item, in parallel, and keeps the order.

@@ -19,9 +19,8 @@ import (
 // CheckRequest finds what Chidori cannot run, without asking the server.
 func CheckRequest(request execution.Request) error {
 	var findings finding.List
-	if request.Prompt != "" {
-		findings.Errorf("prompt", "Chidori takes input, not a prompt",
-			"A Chidori agent is a function of JSON. Set input, such as jsonencode({ question = \"...\" }).")
+	if request.PolicyProfile != "" && strings.TrimSpace(request.PolicyProfile) == "" {
+		findings.Errorf("policy_profile", "The policy profile is blank", "Name one, such as \"untrusted\", or leave policy_profile out.")
 	}
 	if request.Agent != "" {
 		if _, err := chidori.AgentFile(request.Agent); err != nil {
@@ -33,8 +32,8 @@ func CheckRequest(request execution.Request) error {
 					"Serve this agent as that file, and leave agent out.")
 		}
 	}
-	if slices.ContainsFunc(request.Signals, func(s execution.Signal) bool { return strings.TrimSpace(s.Name) == "" }) {
-		findings.Errorf("signal", "A signal has no name", "Set name to the one that the agent passes to chidori.signal().")
+	if slices.ContainsFunc(request.Signals, isNameless) {
+		findings.Errorf("signal", "A signal has no name", nameAdvice)
 	}
 	return findings.Err()
 }

@@ -112,18 +112,14 @@ func TestInterruptSaysThatTheRunMayStillBeSpending(t *testing.T) {
 		for _, before := range []string{"", `{"ask": "?"},`} {
 			s := newScene(t, testenv.ChidoriOptions{Replies: []testenv.Reply{{Text: "late", Hold: true}}})
 			ctx, interrupt := context.WithCancel(t.Context())
-			ended := make(chan error)
-			go func() {
-				_, err := s.waiter(streamed).Run(ctx, execution.Request{Input: steps(before + `{"prompt": "hi"}`), Answers: []string{"yes"}})
-				ended <- err
-			}()
+			end := s.runAside(ctx, streamed, execution.Request{Input: steps(before + `{"prompt": "hi"}`), Answers: []string{"yes"}})
 			testenv.Eventually(t, "the model to be asked", func() bool { return len(s.Model.Requests(t)) == 1 })
 			interrupt()
 			var sent struct {
 				ID string `json:"session_id"`
 			}
 			testenv.Response{Body: s.proxy.Requests("POST *")[0].Body}.Decode(t, &sent)
-			chidoritest.ExpectError(t, <-ended, "interrupted", "session "+sent.ID+" may still be spending")
+			chidoritest.ExpectError(t, end(), "interrupted", "session "+sent.ID+" may still be spending")
 			if streamed || before != "" {
 				s.expectStatus(t, sent.ID, "cancelled")
 			}
@@ -139,17 +135,14 @@ func TestRunThatWaitsInVainIsCancelled(t *testing.T) {
 		} {
 			s := newScene(t, testenv.ChidoriOptions{})
 			ctx, interrupt := context.WithCancel(t.Context())
-			waiter := s.waiter(streamed)
-			waiter.Notice = func(line string) {
-				if strings.Contains(line, "waits for "+want) {
-					interrupt()
-				}
-			}
+			end := s.runAside(ctx, streamed, execution.Request{Input: steps(step), PolicyProfile: "supervised", Approvals: []string{"http"}})
 			if streamed {
-				waiter.Progress = waiter.Notice
+				testenv.Eventually(t, "a line on the wait", func() bool { return strings.Contains(s.said(), "waits for "+want) })
+			} else {
+				s.awaitLooks(t)
 			}
-			_, err := waiter.Run(ctx, execution.Request{Input: steps(step), PolicyProfile: "supervised", Approvals: []string{"http"}})
-			chidoritest.ExpectError(t, err, "waiting for "+want, "was cancelled")
+			interrupt()
+			chidoritest.ExpectError(t, end(), "waiting for "+want, "was cancelled")
 			s.expectStatus(t, s.Sessions(t)[0].ID, "cancelled")
 		}
 	})
@@ -159,18 +152,17 @@ func TestRunGoesOnWhenOthersEndItsPauses(t *testing.T) {
 	t.Parallel()
 	bothWays(t, func(t *testing.T, streamed bool) {
 		s := newScene(t, testenv.ChidoriOptions{})
-		ended := make(chan error)
-		go func() {
-			_, err := s.waiter(streamed).Run(t.Context(), execution.Request{Input: steps(`{"signal": "never", "timeoutMs": 50}, {"signal": "go"}, {"ask": "?"}`)})
-			ended <- err
-		}()
-		testenv.Eventually(t, "the wait for a signal", func() bool { return strings.Contains(s.said(), "waits for the signal go") })
+		end := s.runAside(t.Context(), streamed, execution.Request{Input: steps(`{"signal": "never", "timeoutMs": 50}, {"signal": "go"}, {"ask": "?"}`)})
+		awaitPause := func(field string) {
+			testenv.Eventually(t, field, func() bool { return strings.Contains(s.Must(t, "GET", "/sessions", "").Body, field) })
+		}
+		awaitPause(`"pending_signal_name":"go"`)
 		id := s.Sessions(t)[0].ID
 		effect := map[bool]execution.Effect{false: execution.Delivered, true: execution.Queued}[streamed]
-		expectReceipt(t, effect, "signal go")(s.backend.Signal(t.Context(), id, execution.Signal{Name: "go"}))
-		testenv.Eventually(t, "the question", func() bool { return strings.Contains(s.said(), "a person's answer") })
-		expectReceipt(t, execution.Delivered, "completed")(s.backend.Respond(t.Context(), id, execution.Response{Message: new("yes")}))
-		testenv.Check(t, <-ended)
+		expectReceipt(t, effect, "signal go")(s.backend.Signal(t.Context(), id, signal))
+		awaitPause(`"pending_prompt":"?"`)
+		expectReceipt(t, execution.Delivered, "completed")(s.backend.Respond(t.Context(), id, yes))
+		testenv.Check(t, end())
 	})
 }
 
@@ -186,7 +178,7 @@ func TestCheckRequest(t *testing.T) {
 	t.Parallel()
 	testenv.Check(t, chidoriruns.CheckRequest(scripted))
 	for want, request := range map[string]execution.Request{
-		"Set input":             {Prompt: "hi"},
+		"is blank":              {PolicyProfile: " "},
 		"no folder":             {Agent: "agents/a.ts"},
 		"cannot continue a run": {Agent: "a.ts", Signals: scripted.Signals},
 		"or an approval":        {Agent: "a.ts", Approvals: scripted.Approvals},

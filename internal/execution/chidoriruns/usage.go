@@ -57,7 +57,8 @@ func (b *Backend) UsageIn(ctx context.Context, filter execution.Filter) (executi
 	counted := map[callKey]bool{}
 	for i, spent := range slices.Backward(all) {
 		inWindow := filter.Window.Contains(sessions[i].CreatedAt)
-		if inWindow && selectsAgent(filter, spent.agent) {
+		if name, selected := selectedAs(filter, spent.agent); inWindow && selected {
+			spent.agent = name
 			spent.charge(&ledger, counted)
 			continue
 		}
