@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -202,6 +205,44 @@ func TestSessionWithPausesWritesAndSubAgentsReplays(t *testing.T) {
 	g.Write(t, "agent.ts", strings.Replace(testenv.StepsAgent, `"text"`, `"longer text"`, 1))
 	chidoritest.ExpectError(t, g.check(t), "At step 1 the agent now makes a call of workspace (write) with other arguments")
 	g.ExpectModelCalls(t, 1)
+}
+
+func TestRecordedRequestsAndToolsDoNotRunAgain(t *testing.T) {
+	t.Parallel()
+	var requests atomic.Int32
+	shop := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer shop.Close()
+	source := `import { defineTool } from "chidori:agent";` + agent(
+		`const order = async () => (await fetch("`+shop.URL+`", { headers: { Authorization: "private" } })).status;`,
+		`const tool = defineTool({ name: "order", description: "Look up", parameters: { type: "object" }, run: order });`,
+		`return [await order(), await chidori.prompt("private", { tools: [tool] })];`)
+	g := startGate(t, source, "CHIDORI_HTTP_ALLOW_HOSTS=127.0.0.1")
+	g.Model.Replace(t, testenv.CallTool("order", "{}"), testenv.Say("Found."))
+	g.record(t, g.Create(t, `{"input": {}}`).ID)
+	testenv.Check(t, g.check(t))
+
+	g.Write(t, "agent.ts", strings.Replace(source, `Authorization: "private"`, `Authorization: "private 2"`, 1))
+	chidoritest.ExpectError(t, g.check(t), "At step 1 the agent now makes a call of http with another `headers`")
+	g.ExpectModelCalls(t, 2)
+	if got := requests.Load(); got != 2 {
+		t.Errorf("the shop got %d requests, want the 2 of the recording", got)
+	}
+}
+
+func TestGapsThatBranchesLeaveAreGuarded(t *testing.T) {
+	t.Parallel()
+	const branch = `await chidori.branch([{ label: "one", source: "child.ts", input: {} }]);`
+	g := startGate(t, agent(first, branch, finish))
+	g.Write(t, "child.ts", testenv.StepsAgent)
+	g.record(t, g.Create(t, `{"input": {}}`).ID)
+	if log := chidori.BySeq(g.Fixture.CallLog); log[len(log)-1].Seq < 20001 {
+		t.Fatalf("the log has no gap: %+v", log)
+	}
+	testenv.Check(t, g.check(t))
+
+	g.Write(t, "agent.ts", agent(first, "try {", second, "} catch {}", second, finish))
+	chidoritest.ExpectError(t, g.check(t), "At step 3")
+	g.ExpectModelCalls(t, 2)
 }
 
 func TestRecordedAgentIsTheOneReplayed(t *testing.T) {

@@ -1,7 +1,6 @@
 package chidoriruns_test
 
 import (
-	"encoding/json"
 	"strings"
 	"testing"
 
