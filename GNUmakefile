@@ -9,7 +9,7 @@ PORT      ?= 8080
 PACKAGES  ?= ./...
 TESTFLAGS ?=
 
-.PHONY: build install server demo docs docs-check lint test test-terraform test-tofu
+.PHONY: build install server demo demo-chidori docs docs-check lint test test-terraform test-tofu
 .NOTPARALLEL:
 
 # Build bin/terraform-provider-agentplane.
@@ -27,6 +27,10 @@ server:
 # Take examples/quickstart through apply, drift and destroy on a real server.
 demo:
 	@go run ./internal/cmd/demo
+
+# Take examples/replay-gate through a pass and two caught edits on a real Chidori server.
+demo-chidori:
+	@go run ./internal/cmd/demo-chidori
 
 # Generate docs/ from the schemas, templates/ and examples/.
 docs:

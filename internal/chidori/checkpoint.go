@@ -48,7 +48,8 @@ func (r Record) Arg(name string) string {
 
 // subjectArgs are the arguments that come from an agent's code, not from its conversation.
 var subjectArgs = map[string]string{
-	"prompt": "model", "call_agent": "path", "workspace": "action", "tool": "name", "signal": "name", "step": "name", "memo": "name",
+	"prompt": "model", "call_agent": "path", "spawn_actor": "source", "spawn_agent": "source",
+	"workspace": "action", "tool": "name", "signal": "name", "step": "name", "memo": "name",
 }
 
 // Subject is the model, file, tool or signal that the call was for, if any. It is safe to show.

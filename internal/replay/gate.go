@@ -29,6 +29,8 @@ type Check struct {
 type Result struct {
 	SessionID string
 	Output    json.RawMessage
+	// Warnings say what the replay could not check.
+	Warnings finding.List
 }
 
 // Validate finds what would make the check fail whatever the code does.
@@ -74,7 +76,7 @@ func (c Check) Run(ctx context.Context, client *chidori.Client) (Result, error) 
 	if err := compareSources(c.Fixture.Manifest, replayed.Manifest, c.AcceptedHashes); err != nil {
 		return Result{}, err
 	}
-	return Result{SessionID: session.ID, Output: session.Output}, nil
+	return Result{SessionID: session.ID, Output: session.Output, Warnings: unchecked(c.Fixture.CallLog)}, nil
 }
 
 func (c Check) replay(ctx context.Context, client *chidori.Client) (chidori.Session, error) {

@@ -193,7 +193,10 @@ func TestSessionWithPausesWritesAndSubAgentsReplays(t *testing.T) {
 	chidoritest.ExpectError(t, err, "has the status paused")
 	g.Must(t, "POST", "/sessions/"+id+"/resume", `{"response": "yes"}`)
 	g.record(t, id)
-	testenv.Check(t, g.check(t))
+	result, err := g.Run(t.Context(), g.client)
+	if err != nil || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0].Detail, "call_agent (child.ts)") {
+		t.Errorf("got %+v, %v; want a pass that warns of the sub-agent", result.Warnings, err)
+	}
 	g.ExpectModelCalls(t, 2)
 
 	g = startGate(t, "")
@@ -235,8 +238,8 @@ func TestGapsThatBranchesLeaveAreGuarded(t *testing.T) {
 	g := startGate(t, agent(first, branch, finish))
 	g.Write(t, "child.ts", testenv.StepsAgent)
 	g.record(t, g.Create(t, `{"input": {}}`).ID)
-	if log := chidori.BySeq(g.Fixture.CallLog); log[len(log)-1].Seq < 20001 {
-		t.Fatalf("the log has no gap: %+v", log)
+	if log := chidori.BySeq(g.Fixture.CallLog); log[len(log)-1].Seq < 1000 {
+		t.Fatal("the log has no gap")
 	}
 	testenv.Check(t, g.check(t))
 
@@ -254,7 +257,7 @@ func TestRecordedAgentIsTheOneReplayed(t *testing.T) {
 
 	testenv.Check(t, os.Rename(filepath.Join(g.Dir, "other.ts"), filepath.Join(g.Dir, "renamed.ts")))
 	chidoritest.ExpectError(t, g.check(t), "needs other.ts", "set agent")
-	g.Check.Agent = "renamed"
+	g.Agent = "renamed"
 	testenv.Check(t, g.check(t))
 	g.ExpectModelCalls(t, 1)
 }

@@ -65,3 +65,20 @@ func isAccepted(hash string, accepted []string) bool {
 		return err == nil && parsed == hash
 	})
 }
+
+// unchecked warns of the files that a replay neither runs nor hashes: it copies their recorded results.
+func unchecked(log []chidori.Record) finding.List {
+	var calls []string
+	for _, record := range chidori.BySeq(log) {
+		runsFile := slices.Contains([]string{"call_agent", "branch", "spawn_actor", "spawn_agent"}, record.Function)
+		if runsFile && record.ParentSeq == nil && !slices.Contains(calls, name(record)) {
+			calls = append(calls, name(record))
+		}
+	}
+	var warnings finding.List
+	if calls != nil {
+		warnings.Warnf("", "The replay did not check every file", "The replay matched. But it takes the result of %s from the recording, "+
+			"so an edit to the files that run there would pass. Give each of them a checkpoint of its own.", strings.Join(calls, " and "))
+	}
+	return warnings
+}

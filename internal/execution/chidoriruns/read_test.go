@@ -177,6 +177,18 @@ func TestLostLogsMakeATotalIncomplete(t *testing.T) {
 	expectGap(t, "no request can name")(s.backend.UsageIn(ctx, execution.Filter{}))
 }
 
+func TestCodeWithALogOfItsOwnMakesATotalIncomplete(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, testenv.ChidoriOptions{})
+	usage := func(body string) (execution.Ledger, error) {
+		s.Write(t, "agent.ts", `import { chidori, run } from "chidori:agent"; run(async () => { `+body+` });`)
+		return s.backend.UsageOf(t.Context(), []string{s.Create(t, `{"input": {}}`).ID})
+	}
+	expectCalls(t, 1)(usage(`const actor = await chidori.actors.spawn("other.ts", {}); await actor.join();`))
+	expectGap(t, "has not joined it")(usage(`await chidori.actors.spawn("other.ts", { steps: [] });`))
+	expectGap(t, "started a detached agent")(usage(`await chidori.agents.spawn("other.ts", { steps: [] }, { name: "worker" });`))
+}
+
 func TestWindowPastTheListedSessionsIsIncomplete(t *testing.T) {
 	t.Parallel()
 	s, ctx := newScene(t, testenv.ChidoriOptions{}), t.Context()

@@ -1,7 +1,6 @@
 package chidoriruns
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,16 +88,17 @@ func (r *run) Start(ctx context.Context) error {
 		_, err = client.Create(ctx, start)
 	}
 	switch {
-	case r.broken != nil:
-		return nil
 	case err != nil && !chidori.MayHaveRun(err):
 		r.begun = false
 		return notStarted(err)
-	case err != nil && !r.outcomeStored(ctx):
-		r.broken = cmp.Or(ctx.Err(), errors.New(err.Error()))
-		return ctx.Err()
+	case err != nil && ctx.Err() != nil:
+		return err
+	case err == nil, r.outcomeStored(ctx):
+		r.busy = false
+	case r.broken == nil:
+		// Without its type, so that the wait does not take it for an outage to sit out.
+		r.broken = errors.New(err.Error())
 	}
-	r.busy = false
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package chidoriruns
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,17 +102,33 @@ func (b *Backend) spending(ctx context.Context, session chidori.Session) (spendi
 
 func spendingOf(session chidori.Session, checkpoint chidori.Checkpoint) spending {
 	spent := spending{agent: checkpoint.Manifest.Agent()}
-	if why := missingCalls(session, checkpoint); why != "" {
-		spent.gap = fmt.Sprintf("Session %q %s.", session.ID, why)
-	}
 	recordedUntil := replay.RecordedUntil(session.ID)
+	made := map[string]int{}
 	for _, record := range checkpoint.CallLog {
-		if record.Usage != nil && record.Timestamp.After(recordedUntil) {
+		if record.Error != nil && record.Usage == nil || !record.Timestamp.After(recordedUntil) {
+			continue
+		}
+		made[record.Function]++
+		if record.Usage != nil {
 			key := callKey{record.Seq, record.Timestamp.UnixNano(), record.Arg("request_digest")}
 			spent.calls = append(spent.calls, modelCall{key, record.Arg("model"), *record.Usage})
 		}
 	}
+	if why := cmp.Or(missingCalls(session, checkpoint), callsElsewhere(made)); why != "" {
+		spent.gap = fmt.Sprintf("Session %q %s.", session.ID, why)
+	}
 	return spent
+}
+
+// callsElsewhere completes "the session ..." if, by the count of each function, it started code that keeps a log of its own.
+func callsElsewhere(made map[string]int) string {
+	switch {
+	case made["spawn_agent"] > 0:
+		return "started a detached agent, whose calls Chidori does not serve"
+	case made["spawn_actor"] > made["join_actor"]+made["stop_actor"]:
+		return "started an actor and has not joined it, so the actor's calls are not in its log"
+	}
+	return ""
 }
 
 // missingCalls completes "the session ..." if its log may lack calls. The server stores a log only

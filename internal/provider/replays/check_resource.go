@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -79,6 +80,7 @@ func (r *checkResource) Create(ctx context.Context, req resource.CreateRequest, 
 	if core.Failed(&resp.Diagnostics, checkFailed, err) {
 		return
 	}
+	core.Report(&resp.Diagnostics, result.Warnings, path.Root)
 	model.ID, model.Output = types.StringValue(result.SessionID), types.StringValue(string(result.Output))
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
