@@ -14,8 +14,11 @@ import (
 
 const (
 	// pageOverlap is how many rows each page repeats of the one before.
-	pageOverlap  = 10
-	smallestPage = 5 * pageOverlap
+	pageOverlap = 10
+	// The server builds a page in memory, conversations and all. So the first is small, and the
+	// rest hold as many rows as fit in pageBytes.
+	smallestPage, firstPage, largestPage = 5 * pageOverlap, 100, 1000
+	pageBytes                            = 16 << 20
 	// maxSearchRows bounds the time and memory that one search can take.
 	maxSearchRows = 1_000_000
 	// maxIdlePages ends a search whose pages bring nothing new.
@@ -33,22 +36,22 @@ var errRowTooLarge = fmt.Errorf("one of its rows is larger than the limit of %d 
 type pager[T any] struct {
 	client  *Client
 	request transport.Request
-	size    int
 	id      func(T) string
 }
 
 // each visits every row once, until done says to stop after a page. It returns the server's count.
 func (p pager[T]) each(ctx context.Context, visit func(T), done func() bool) (hits int, err error) {
 	seen := map[string]bool{}
+	size, stride := firstPage, 0
 	for start, idle := 0, 0; idle < maxIdlePages && len(seen) < maxSearchRows; {
-		page, err := p.read(ctx, start)
+		page, err := p.read(ctx, start, size)
 		if start > 0 && refusesOffset(err) {
 			break
 		} else if err != nil {
 			return 0, err
 		}
 		if start > 0 && (len(page.rows) == 0 || !seen[p.id(page.rows[0])]) {
-			start, idle = max(0, start-p.size/2), idle+1
+			start, idle = max(0, start-stride/2-1), idle+1
 			continue
 		}
 		idle++
@@ -61,7 +64,9 @@ func (p pager[T]) each(ctx context.Context, visit func(T), done func() bool) (hi
 		if start+len(page.rows) >= page.hits || done() {
 			return page.hits, nil
 		}
-		start += max(len(page.rows)-pageOverlap, len(page.rows)/2)
+		stride = max(len(page.rows)-pageOverlap, len(page.rows)/2)
+		start += stride
+		size = int(min(max(pageBytes*int64(len(page.rows))/page.bytes, smallestPage), largestPage))
 	}
 	return 0, fmt.Errorf("%w: it stopped after %d rows", ErrSearchCut, len(seen))
 }
@@ -74,16 +79,17 @@ func refusesOffset(err error) bool {
 }
 
 type searchPage[T any] struct {
-	rows []T
-	hits int
+	rows  []T
+	hits  int
+	bytes int64
 }
 
-func (p pager[T]) read(ctx context.Context, start int) (page searchPage[T], err error) {
+func (p pager[T]) read(ctx context.Context, start, size int) (page searchPage[T], err error) {
 	p.request.Query.Set("start", strconv.Itoa(start))
-	p.request.Query.Set("size", strconv.Itoa(p.size))
-	p.request.MaxBytes = int64(p.size) * maxRowBytes
+	p.request.Query.Set("size", strconv.Itoa(size))
+	p.request.MaxBytes = int64(size) * maxRowBytes
 	err = p.client.send(ctx, p.request, func(reply transport.Reply) (err error) {
-		page, err = decodePage[T](reply.Body, p.size)
+		page, err = decodePage[T](reply.Body, size)
 		return err
 	})
 	return page, err
@@ -135,6 +141,7 @@ func decodePage[T any](body io.Reader, size int) (searchPage[T], error) {
 	if err == nil {
 		err = expect('}')
 	}
+	page.bytes = decoder.InputOffset()
 	switch {
 	case budget.N == 0:
 		return page, errRowTooLarge

@@ -19,10 +19,6 @@ const (
 	agentClassifier = "agent"
 	// maxNameListBytes keeps a query well under the 8 kB that the server allows for a request's head.
 	maxNameListBytes = 3000
-
-	executionPageSize = 1000
-	// taskPageSize is smaller because the server holds a page's conversations in memory.
-	taskPageSize = 500
 )
 
 // ExecutionSummary is a row of the execution search, without the run's input and output.
@@ -69,40 +65,52 @@ func (s RunSearch) matches(row ExecutionSummary) bool {
 // SearchRuns returns matches newest first, and how many there are in all. After ErrSearchCut, both
 // cover what was read.
 func (c *Client) SearchRuns(ctx context.Context, search RunSearch) (runs []ExecutionSummary, total int, err error) {
-	clauses := []string{`parentWorkflowId=""`}
-	names, exact := nameClause(search.Agents)
-	clauses = append(clauses, names...)
-	if search.Status != "" {
-		clauses = append(clauses, "status="+search.Status)
+	_, exact := nameClause(search.Agents)
+	exact = exact && search.Keep == nil && search.Enough > 0
+	seen := map[string]bool{}
+	// An index such as Elasticsearch refuses deep pages, so a search that is cut goes on from its oldest row.
+	for rest := search; ; exact = false {
+		before := len(seen)
+		pages := pager[ExecutionSummary]{client: c, request: runSearchRequest(rest.query()), id: func(row ExecutionSummary) string { return row.ID }}
+		total, err = pages.each(ctx, func(row ExecutionSummary) {
+			if seen[row.ID] {
+				return
+			}
+			seen[row.ID] = true
+			if next := row.StartTime.Add(time.Millisecond); rest.Until.IsZero() || next.Before(rest.Until) {
+				rest.Until = next
+			}
+			if search.matches(row) {
+				runs = append(runs, row)
+			} else {
+				exact = false
+			}
+		}, func() bool { return exact && len(runs) >= search.Enough })
+		if !errors.Is(err, ErrSearchCut) || len(seen) == before || len(seen) >= maxSearchRows {
+			break
+		}
+	}
+	slices.SortStableFunc(runs, func(a, b ExecutionSummary) int { return b.StartTime.Compare(a.StartTime) })
+	if !exact || total < len(runs) {
+		total = len(runs)
+	}
+	return runs, total, err
+}
+
+func (s RunSearch) query() string {
+	clauses, _ := nameClause(s.Agents)
+	clauses = append(clauses, `parentWorkflowId=""`)
+	if s.Status != "" {
+		clauses = append(clauses, "status="+s.Status)
 	}
 	// The server knows only > and <, on whole milliseconds.
-	if search.Since.UnixMilli() > 0 {
-		clauses = append(clauses, fmt.Sprintf("startTime>%d", ceilMilli(search.Since)-1))
+	if s.Since.UnixMilli() > 0 {
+		clauses = append(clauses, fmt.Sprintf("startTime>%d", ceilMilli(s.Since)-1))
 	}
-	if !search.Until.IsZero() {
-		clauses = append(clauses, fmt.Sprintf("startTime<%d", max(ceilMilli(search.Until), 0)))
+	if !s.Until.IsZero() {
+		clauses = append(clauses, fmt.Sprintf("startTime<%d", max(ceilMilli(s.Until), 0)))
 	}
-	exact = exact && search.Keep == nil && search.Enough > 0
-	pages := pager[ExecutionSummary]{
-		client: c, request: runSearchRequest(strings.Join(clauses, " AND ")), size: executionPageSize,
-		id: func(row ExecutionSummary) string { return row.ID },
-	}
-	if exact {
-		pages.size = min(pages.size, max(search.Enough, smallestPage))
-	}
-	hits, err := pages.each(ctx, func(row ExecutionSummary) {
-		if search.matches(row) {
-			runs = append(runs, row)
-		} else {
-			exact = false
-		}
-	}, func() bool { return exact && len(runs) >= search.Enough })
-
-	slices.SortStableFunc(runs, func(a, b ExecutionSummary) int { return b.StartTime.Compare(a.StartTime) })
-	if exact && err == nil {
-		return runs, max(hits, len(runs)), nil
-	}
-	return runs, len(runs), err
+	return strings.Join(clauses, " AND ")
 }
 
 func runSearchRequest(query string) transport.Request {
@@ -140,7 +148,7 @@ func (c *Client) SearchTasks(ctx context.Context, workflows []string, from, to t
 		fmt.Sprintf("updateTime>%d", from.UnixMilli()), fmt.Sprintf("startTime<%d", to.UnixMilli()))
 	request := get("tasks", "search-v2")
 	request.Query = url.Values{"query": {strings.Join(clauses, " AND ")}, "sort": {"startTime:ASC|taskId:ASC"}}
-	pages := pager[Task]{client: c, request: request, size: taskPageSize, id: func(task Task) string { return task.ID }}
+	pages := pager[Task]{client: c, request: request, id: func(task Task) string { return task.ID }}
 	_, err := pages.each(ctx, visit, func() bool { return false })
 	return err
 }

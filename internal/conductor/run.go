@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 
@@ -38,12 +40,19 @@ func (s RunStart) ExecutionID() string {
 	return id.String()
 }
 
-// StartRun returns the id of the new execution.
-func (c *Client) StartRun(ctx context.Context, start RunStart) (string, error) {
+// StartRun returns the id of the new execution. After an error, sent tells whether any attempt
+// went out, in which case the run may exist.
+func (c *Client) StartRun(ctx context.Context, start RunStart) (id string, sent bool, err error) {
 	body, err := json.Marshal(start)
 	if err != nil {
-		return "", err
+		return "", false, err
 	}
+	// The session's own requests come first, so that they do not count as an attempt.
+	if used, err := c.connect(ctx, token{}); err != nil {
+		return "", false, c.explain(err, used)
+	}
+	var wrote atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { wrote.Store(true) }})
 	var started struct {
 		ID string `json:"executionId"`
 	}
@@ -58,9 +67,9 @@ func (c *Client) StartRun(ctx context.Context, start RunStart) (string, error) {
 		return errors.New("it names no execution")
 	})
 	if isNotFound(err, "Agent not found") {
-		return "", ErrNotDeployed
+		return "", true, ErrNotDeployed
 	}
-	return started.ID, err
+	return started.ID, wrote.Load(), err
 }
 
 // RunStatus is the small read of an execution, for polling.

@@ -64,7 +64,7 @@ func (w Waiter) Run(ctx context.Context, request Request) (Execution, error) {
 	}
 	last, err := w.await(ctx, run, woken)
 	if err != nil {
-		return last, w.abandon(ctx, run, last.Waits, err)
+		return last, w.abandon(ctx, run, last, err)
 	}
 	return last, failure(last)
 }
@@ -92,7 +92,7 @@ func (g *lineGate) close() {
 func (w Waiter) start(ctx context.Context, run Run) error {
 	err := run.Start(ctx)
 	if err != nil && (ctx.Err() != nil || Unanswered(err)) {
-		return w.abandon(ctx, run, nil, err)
+		return w.abandon(ctx, run, Execution{}, err)
 	}
 	return err
 }
@@ -143,7 +143,7 @@ func (w Waiter) notice(ctx context.Context, line string) {
 	}
 }
 
-func (w Waiter) abandon(ctx context.Context, run Run, waits []Wait, cause error) error {
+func (w Waiter) abandon(ctx context.Context, run Run, last Execution, cause error) error {
 	summary, reason := "Lost track of the run", "Terraform lost track of the run"
 	lines := []string{fmt.Sprintf("Execution %s could not be followed to its end.", run.ID())}
 	timedOut := errors.Is(ctx.Err(), context.DeadlineExceeded)
@@ -154,8 +154,10 @@ func (w Waiter) abandon(ctx context.Context, run Run, waits []Wait, cause error)
 		summary, reason = "The run was interrupted", "Terraform was interrupted"
 		lines[0] = fmt.Sprintf("Terraform was interrupted before execution %s finished.", run.ID())
 	}
-	if len(waits) > 0 {
-		lines = append(lines, "It was waiting for "+DescribeWaits(waits)+".")
+	if last.Status == Paused {
+		lines = append(lines, "Someone had paused it.")
+	} else if len(last.Waits) > 0 {
+		lines = append(lines, "It was waiting for "+DescribeWaits(last.Waits)+".")
 	}
 
 	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)

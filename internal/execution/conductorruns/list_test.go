@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -101,11 +102,14 @@ func smallPages(size int, before func(page int64)) testenv.Hook {
 	}
 }
 
+var overcount = testenv.RewriteBody(strings.NewReplacer(`"totalHits":`, `"totalHits":9`).Replace)
+
 func TestPaging(t *testing.T) {
 	s := newScene(t)
 	agent := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")))
 	s.runMany(agent, 24)
-	want := idsOf(s.list(of(agent)))
+	whole := s.list(of(agent))
+	want := idsOf(whole)
 	equal(t, len(want), 24)
 
 	s.proxy.Forget()
@@ -131,8 +135,13 @@ func TestPaging(t *testing.T) {
 		}
 		smallPages(8, func(int64) {})(w, r, server)
 	})
+	equal(t, s.list(of(agent)), whole)
+	remove()
+
+	t.Log("an index that counts more than it gives")
+	remove = s.proxy.Intercept(runSearches, overcount)
 	cut := s.list(of(agent))
-	equal(t, idsOf(cut), want[:8])
+	equal(t, idsOf(cut), want)
 	equal(t, len(cut.Gaps), 1)
 	equal(t, s.usageIn(agent).Gaps, cut.Gaps)
 	remove()

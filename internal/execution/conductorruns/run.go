@@ -59,7 +59,7 @@ func (r *run) ID() string { return r.id }
 
 func (r *run) Start(ctx context.Context) error {
 	client := r.backend.client
-	id, err := client.StartRun(ctx, r.start)
+	id, sent, err := client.StartRun(ctx, r.start)
 	switch {
 	case err == nil:
 		r.id = id
@@ -67,9 +67,13 @@ func (r *run) Start(ctx context.Context) error {
 		return finding.Errorf("agent", "No such agent",
 			"The server has no agent named %q. Deploy it first; if this configuration does, refer to that resource's name "+
 				"attribute so that Terraform waits for it.", r.start.Agent)
-	case !execution.Unanswered(err) || ctx.Err() != nil:
+	case ctx.Err() != nil:
 		return err
+	case !sent:
+		// Only the text is kept, or the caller would take this for a lost reply and look for a run to cancel.
+		return errors.New("nothing was started: " + err.Error())
 	default:
+		// Even a refusal can follow an attempt that got through.
 		client.ForgetOutage()
 		if _, unknown := client.RunStatus(ctx, r.id); unknown != nil {
 			return err

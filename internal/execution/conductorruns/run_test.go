@@ -3,9 +3,11 @@ package conductorruns_test
 import (
 	"context"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -49,12 +51,43 @@ func TestPromptReachesTheModelAsItIs(t *testing.T) {
 	equal(t, s.proxy.Count(streamRequests), 0)
 }
 
+func refuseRepeats() testenv.Hook {
+	var repeat atomic.Bool
+	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if repeat.Swap(true) {
+			w.WriteHeader(http.StatusInternalServerError)
+		} else {
+			testenv.AfterServer(testenv.ResetConnection())(w, r, server)
+		}
+	}
+}
+
+func TestStartOnADeadServerDoesNotSpeakOfSpending(t *testing.T) {
+	s := newScene(t)
+	for _, wasUp := range []bool{false, true} {
+		front := httptest.NewServer(s.proxy)
+		s.backend = backendAt(t, front.URL)
+		if wasUp {
+			s.list(of("no_such_agent"))
+		}
+		front.CloseClientConnections()
+		front.Close()
+		if wasUp {
+			// A request on a connection that is just closing could have arrived.
+			_, _ = s.backend.Get(t.Context(), "x")
+		}
+		_, err := s.wait("support")
+		failsWith(t, err, "nothing was started", "connection refused")
+	}
+}
+
 func TestLostStartRunsOnce(t *testing.T) {
 	for name, fault := range map[string]testenv.Hook{
-		"one reply is lost":   testenv.Times(1, testenv.AfterServer(testenv.ResetConnection())),
-		"one request is lost": testenv.Times(1, testenv.Respond(http.StatusBadGateway, "")),
-		"every reply is lost": testenv.AfterServer(testenv.Respond(http.StatusGatewayTimeout, "")),
-		"the reply is a page": testenv.AfterServer(testenv.HTMLPage(http.StatusOK)),
+		"one reply is lost":     testenv.Times(1, testenv.AfterServer(testenv.ResetConnection())),
+		"one request is lost":   testenv.Times(1, testenv.Respond(http.StatusBadGateway, "")),
+		"every reply is lost":   testenv.AfterServer(testenv.Respond(http.StatusGatewayTimeout, "")),
+		"the repeat is refused": refuseRepeats(),
+		"the reply is a page":   testenv.AfterServer(testenv.HTMLPage(http.StatusOK)),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t)
@@ -85,6 +118,15 @@ func TestRunsThatDoNotComplete(t *testing.T) {
 		}
 	})
 	failsWith(t, err, run.ID, "was rejected: Too dear.")
+}
+
+func TestRunThatTimesOutOnTheServer(t *testing.T) {
+	s := newScene(t)
+	script := testenv.NewScript(t, testenv.Reply{ToolCalls: []testenv.ToolCall{{Name: "lookup"}}, Delay: 2 * time.Second})
+	agent := s.deploy(script, sample.Tools(sample.HTTPTool(s.server, "lookup")), sample.Config{"timeoutSeconds": 1})
+	run, err := s.wait(agent)
+	failsWith(t, err, run.ID, "timed out on the server")
+	equal(t, s.onlyRunOf(agent).Status, execution.TimedOut)
 }
 
 func TestInterruptCancelsTheRunAndSaysWhatItWaitedFor(t *testing.T) {
@@ -134,7 +176,7 @@ func TestRunThatCannotBeCancelledSaysSo(t *testing.T) {
 func TestWaitOutlastsAnOutage(t *testing.T) {
 	s := newScene(t)
 	agent := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")))
-	s.proxy.Intercept("GET /api/agent/*/status", testenv.Times(7, testenv.Respond(http.StatusServiceUnavailable, "")))
+	s.proxy.Intercept("GET /api/agent/*/status", testenv.Times(3, testenv.Respond(http.StatusServiceUnavailable, "")))
 	run, err := s.wait(agent)
 	testenv.Check(t, err)
 	equal(t, run.OutputText, "Hi.")

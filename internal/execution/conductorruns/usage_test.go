@@ -96,7 +96,7 @@ func TestEveryCallCountsOnce(t *testing.T) {
 		"forbidden":    testenv.Respond(http.StatusForbidden, `{}`),
 		"a web page":   testenv.HTMLPage(http.StatusOK),
 		"not indexed":  testenv.Respond(http.StatusOK, `{"totalHits":0,"results":[]}`),
-		"rows missing": testenv.RewriteBody(func(body string) string { return strings.Replace(body, `"totalHits":`, `"totalHits":9`, 1) }),
+		"rows missing": overcount,
 		"one reset":    testenv.Times(1, testenv.TruncateBody()),
 	} {
 		remove := s.proxy.Intercept(taskSearches, fault)
