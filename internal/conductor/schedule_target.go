@@ -58,3 +58,16 @@ func (c *Client) ScheduleTarget(ctx context.Context, name string) (Target, error
 	proof.proven = true
 	return TargetAgent, nil
 }
+
+// ExpectScheduleTargets announces calls of ScheduleTarget, so that many share one list of the agents.
+func (c *Client) ExpectScheduleTargets(ctx context.Context, count int) error {
+	if count <= singleReads {
+		return nil
+	}
+	var agents []AgentSummary
+	err := c.send(ctx, get("agent", "list"), transport.JSON(&agents))
+	for _, agent := range agents {
+		c.schedules.agents.Store(agent.Name, &agentProof{proven: true})
+	}
+	return err
+}

@@ -61,9 +61,9 @@ func observed(stored conductor.Schedule, found bool, err error) (*Observed, erro
 }
 
 func fromServer(stored conductor.Schedule) *Observed {
-	var timings []Timing
-	for _, entry := range storedCrons(stored) {
-		timings = append(timings, Timing{Cron: markUnix(entry.Cron), Zone: cmp.Or(entry.Zone, DefaultZone)})
+	timings := storedTimings(stored)
+	for i := range timings {
+		timings[i].Cron = markUnix(timings[i].Cron)
 	}
 	prompt, input := splitInput(stored.Run.Input)
 	return &Observed{
@@ -79,11 +79,19 @@ func fromServer(stored conductor.Schedule) *Observed {
 	}
 }
 
-func storedCrons(stored conductor.Schedule) []conductor.ScheduleCron {
-	if len(stored.Crons) > 0 {
-		return stored.Crons
+// StoredTimings returns the schedule's expressions exactly as the server has them.
+func (o *Observed) StoredTimings() []Timing { return storedTimings(o.stored) }
+
+func storedTimings(stored conductor.Schedule) []Timing {
+	crons := stored.Crons
+	if len(crons) == 0 {
+		crons = []conductor.ScheduleCron{{Cron: stored.Cron, Zone: stored.Zone}}
 	}
-	return []conductor.ScheduleCron{{Cron: stored.Cron, Zone: stored.Zone}}
+	timings := make([]Timing, len(crons))
+	for i, entry := range crons {
+		timings[i] = Timing{Cron: entry.Cron, Zone: cmp.Or(entry.Zone, DefaultZone)}
+	}
+	return timings
 }
 
 // markUnix keeps five fields on the server, where they never fire, from passing for the same text

@@ -135,10 +135,10 @@ func (m *scheduleModel) keepSpelling(prior schedule.Spec) {
 }
 
 func (m *scheduleModel) editAlsoAt(edit func(int, *timingModel)) {
-	if m.AlsoAt.IsUnknown() {
-		return
-	}
 	timings := m.alsoAt()
+	if len(timings) == 0 {
+		return // unknown, or null, which is how the framework gives no blocks
+	}
 	for i := range timings {
 		edit(i, &timings[i])
 	}

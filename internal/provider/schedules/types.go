@@ -2,7 +2,9 @@
 package schedules
 
 import (
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-agentplane/internal/provider/core"
@@ -16,6 +18,8 @@ func Types() core.Types {
 			func() resource.Resource { return &scheduleResource{seen: seen} },
 			func() resource.Resource { return &exclusiveResource{} },
 		},
-		Functions: []func() function.Function{func() function.Function { return cronNext{} }},
+		DataSources:   []func() datasource.DataSource{func() datasource.DataSource { return &schedulesDataSource{} }},
+		ListResources: []func() list.ListResource{func() list.ListResource { return &scheduleList{} }},
+		Functions:     []func() function.Function{func() function.Function { return cronNext{} }},
 	}
 }

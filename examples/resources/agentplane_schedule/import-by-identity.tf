@@ -1,0 +1,4 @@
+import {
+  to       = agentplane_schedule.digest
+  identity = { name = "support_digest" }
+}

@@ -1,0 +1,4 @@
+import {
+  to = agentplane_schedule.digest
+  id = "support_digest"
+}
