@@ -309,6 +309,23 @@ func TestRunWithNoCallsAndNoOutput(t *testing.T) {
 	g.ExpectModelCalls(t, 0)
 }
 
+func TestRecordedFailureIsNamedAsAPossibleCause(t *testing.T) {
+	t.Parallel()
+	g := startGate(t, agent(`try { return await chidori.prompt("private"); } catch { return "fallback"; }`))
+	g.Model.Replace(t, testenv.Reply{Status: http.StatusBadRequest, Text: "no"})
+	g.record(t, g.Create(t, `{"input": {}}`).ID)
+	chidoritest.ExpectError(t, g.check(t), `expected "fallback"`, "holds a call that failed")
+}
+
+func TestCallLogThatTheServerCannotTakeIsRefused(t *testing.T) {
+	t.Parallel()
+	g := recordGate(t, agent(first, finish))
+	for seq := range uint64(100_000) {
+		g.Fixture.CallLog = append(g.Fixture.CallLog, chidori.Record{Seq: 1000 * (seq + 1), Function: "log"})
+	}
+	chidoritest.ExpectError(t, g.check(t), "at most 2 MiB")
+}
+
 func TestLostReplies(t *testing.T) {
 	t.Parallel()
 	g := recordGate(t, agent(first, finish))

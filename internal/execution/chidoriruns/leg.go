@@ -86,7 +86,7 @@ func legError(id string, cause error) error {
 	case ok:
 		return finding.Errorf("", "The session cannot take this now", "Nothing was changed in session %s. The server says: %s", id, conflict.Message)
 	}
-	return finding.Errorf("", "The server refused the request", "Nothing was changed in session %s.\n\n%s", id, cause)
+	return finding.Errorf("", "The request was not taken", "Nothing was changed in session %s.\n\n%s", id, cause)
 }
 
 // requireDefaultAgent refuses to continue a session of another agent: the server does not store which

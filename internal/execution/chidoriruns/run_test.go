@@ -3,14 +3,19 @@ package chidoriruns_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
 
+	"terraform-provider-agentplane/internal/chidori"
 	"terraform-provider-agentplane/internal/chidori/chidoritest"
 	"terraform-provider-agentplane/internal/execution"
 	"terraform-provider-agentplane/internal/execution/chidoriruns"
 	"terraform-provider-agentplane/internal/testenv"
+	"terraform-provider-agentplane/internal/transport"
 )
 
 var scripted = execution.Request{
@@ -52,6 +57,47 @@ func TestLostRepliesNeverRunALegTwice(t *testing.T) {
 	s.ExpectModelCalls(t, 2)
 	if posts := s.proxy.Count("POST *"); posts != 8 {
 		t.Errorf("a start and 7 pauses took %d requests", posts)
+	}
+}
+
+func TestNoFaultMakesARunSpendTwice(t *testing.T) {
+	t.Parallel()
+	faults := []testenv.Hook{
+		testenv.ResetConnection(), testenv.HTMLPage(502), testenv.HTMLPage(200), testenv.Respond(503, "{}"), testenv.TruncateBody(),
+		testenv.AfterServer(testenv.ResetConnection()), testenv.AfterServer(testenv.HTMLPage(504)), testenv.AfterServer(testenv.Respond(200, "{}")),
+	}
+	s := newScene(t, testenv.ChidoriOptions{})
+	random := rand.New(rand.NewPCG(5, 6))
+	s.proxy.Intercept("*", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		s.mu.Lock()
+		pick := random.IntN(5 * len(faults))
+		s.mu.Unlock()
+		if pick < len(faults) && r.Method != http.MethodOptions && r.URL.Path != "/recipes" {
+			faults[pick](w, r, server)
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	})
+	const runs = 15
+	completed := 0
+	for i := range runs {
+		s.backend = chidoriruns.New(chidoritest.Client(t, s.proxy.URL, func(config *transport.Config, _ *chidori.Credentials) { config.MaxRetries = 9 }))
+		request := scripted
+		request.Input = steps(fmt.Sprintf(`{"prompt": "%d a"}, {"ask": "?"}, {"prompt": "%[1]d b"}, {"write": "a"}, {"prompt": "%[1]d c"}, `+
+			`{"signal": "go"}, {"prompt": "%[1]d d"}`, i))
+		if _, err := s.waiter(false).Run(t.Context(), request); err == nil {
+			completed++
+		}
+	}
+	asked := map[string]bool{}
+	for _, request := range s.Model.Requests(t) {
+		if asked[request.Prompt] {
+			t.Errorf("the prompt %q was billed twice", request.Prompt)
+		}
+		asked[request.Prompt] = true
+	}
+	if completed == 0 || completed == runs || len(asked) < 4*completed {
+		t.Errorf("%d of %d runs completed with %d prompts; want some to outlast the faults and some not", completed, runs, len(asked))
 	}
 }
 

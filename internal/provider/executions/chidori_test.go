@@ -169,7 +169,7 @@ data "agentplane_executions" "all" {}`
 	workspace.Run("apply", "-auto-approve").ExpectError("is not the root of a Chidori server")
 
 	workspace.Config(chidoriLacks)
-	for _, path := range []string{"", "/", "/api", "/api/"} {
+	for _, path := range []string{"", "/", "/api", "/api/", "/v1"} {
 		workspace.Write("provider.tf", testenv.ProviderBlock(server.URL+path))
 		workspace.Run("apply", "-auto-approve").ExpectError("is a Chidori server", "chidori block")
 	}
