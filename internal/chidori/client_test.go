@@ -49,7 +49,7 @@ func TestWrongBaseURLNeverReachesTheModel(t *testing.T) {
 		_, listErr := client.Sessions(t.Context())
 		_, createErr := client.Create(t.Context(), start())
 		for _, err := range []error{listErr, createErr, client.Stream(t.Context(), start(), ignore)} {
-			chidoritest.ExpectError(t, err, "is not the root of a Chidori server", "server_url")
+			testenv.ExpectError(t, err, "is not the root of a Chidori server", "server_url")
 		}
 		if all, probes := proxy.Count("*"), proxy.Count("OPTIONS *"); all != 1 || probes != 1 {
 			t.Errorf("%s: sent %d requests, %d of them probes; want the one probe", path, all, probes)
@@ -116,7 +116,7 @@ func TestKey(t *testing.T) {
 		"the Authorization header in the prov": {withKey(key), withHeader("authorization", "Bearer another-key")},
 	} {
 		_, err := chidoritest.Client(t, server.URL, options...).Create(t.Context(), start())
-		chidoritest.ExpectError(t, err, "401", want)
+		testenv.ExpectError(t, err, "401", want)
 	}
 	server.ExpectModelCalls(t, 0)
 
@@ -177,7 +177,7 @@ func TestOnlyReadsAreRetried(t *testing.T) {
 			_, decide := client.Decide(t.Context(), "id", chidori.Decision{})
 			_, signal := client.Signal(t.Context(), "id", chidori.Signal{Name: "go"})
 			for _, err := range []error{create, resume, decide, signal, client.Stream(t.Context(), start(), ignore)} {
-				chidoritest.ExpectError(t, err)
+				testenv.ExpectError(t, err)
 			}
 			if posts := proxy.Count("POST *"); posts != 5 {
 				t.Errorf("5 calls sent %d requests", posts)
@@ -220,7 +220,7 @@ func TestTimeoutSparesStreamsAndRunsWithADeadline(t *testing.T) {
 	testenv.Check(t, err)
 
 	_, err = client.Create(t.Context(), start())
-	chidoritest.ExpectError(t, err, "request_timeout")
+	testenv.ExpectError(t, err, "request_timeout")
 	server.ExpectModelCalls(t, 3)
 }
 
@@ -236,7 +236,7 @@ func TestRepliesOfAProxyAreNotTakenForTheServers(t *testing.T) {
 		_, checkpoint := client.Checkpoint(t.Context(), "id")
 		_, manifest := client.Manifest(t.Context(), "id")
 		for _, err := range []error{list, read, checkpoint, manifest} {
-			chidoritest.ExpectError(t, err, proxy.URL)
+			testenv.ExpectError(t, err, proxy.URL)
 		}
 	}
 }
@@ -245,10 +245,10 @@ func TestRequestsThatWouldMisfireAreNotSent(t *testing.T) {
 	t.Parallel()
 	proxy := testenv.NewProxy(t, testenv.StartChidori(t, testenv.ChidoriOptions{}).URL)
 	client := chidoritest.Client(t, proxy.URL)
-	chidoritest.ExpectError(t, client.Stream(t.Context(), chidori.Start{Agent: "other.ts"}, ignore), "cannot be streamed")
-	chidoritest.ExpectError(t, client.Stream(t.Context(), chidori.Start{ReplayFrom: []chidori.Record{}}, ignore), "cannot be streamed")
+	testenv.ExpectError(t, client.Stream(t.Context(), chidori.Start{Agent: "other.ts"}, ignore), "cannot be streamed")
+	testenv.ExpectError(t, client.Stream(t.Context(), chidori.Start{ReplayFrom: []chidori.Record{}}, ignore), "cannot be streamed")
 	_, err := client.Create(t.Context(), chidori.Start{Input: json.RawMessage(`"` + strings.Repeat("x", 2<<20) + `"`)})
-	chidoritest.ExpectError(t, err, "at most 2 MiB")
+	testenv.ExpectError(t, err, "at most 2 MiB")
 	if sent := proxy.Count("*"); sent != 0 {
 		t.Errorf("sent %d requests", sent)
 	}
@@ -277,6 +277,6 @@ func TestAgentFile(t *testing.T) {
 	}
 	for _, name := range []string{"", ".ts", "agents/triage.ts", "../triage", "my agent", strings.Repeat("a", 125)} {
 		_, err := chidori.AgentFile(name)
-		chidoritest.ExpectError(t, err, "no folder")
+		testenv.ExpectError(t, err, "no folder")
 	}
 }

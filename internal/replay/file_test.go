@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-agentplane/internal/chidori/chidoritest"
 	"terraform-provider-agentplane/internal/replay"
 	"terraform-provider-agentplane/internal/testenv"
 )
@@ -47,8 +46,8 @@ func TestSaveLeavesOtherFilesAlone(t *testing.T) {
 	testenv.Check(t, err)
 	path := filepath.Join(t.TempDir(), "package.json")
 	testenv.Check(t, os.WriteFile(path, []byte(`{"name": "mine"}`), 0o600))
-	chidoritest.ExpectError(t, fixture.Save(path), "was left as it is")
-	chidoritest.ExpectError(t, fixture.Save(filepath.Dir(path)), "is not a file")
+	testenv.ExpectError(t, fixture.Save(path), "was left as it is")
+	testenv.ExpectError(t, fixture.Save(filepath.Dir(path)), "is not a file")
 	if text, _ := os.ReadFile(path); string(text) != `{"name": "mine"}` {
 		t.Errorf("the file now holds %s", text)
 	}
@@ -69,7 +68,7 @@ func TestBadFilesAreExplainedWithoutBeingQuoted(t *testing.T) {
 		`{"input": 1, "call_log": [{"timestamp": "private"}]}`: "RFC 3339",
 	} {
 		_, err := replay.Parse([]byte(text))
-		chidoritest.ExpectError(t, err, want)
+		testenv.ExpectError(t, err, want)
 		if strings.Contains(err.Error(), "private") {
 			t.Errorf("the error quotes the file: %v", err)
 		}
@@ -79,5 +78,5 @@ func TestBadFilesAreExplainedWithoutBeingQuoted(t *testing.T) {
 	testenv.Check(t, os.WriteFile(huge, nil, 0o600))
 	testenv.Check(t, os.Truncate(huge, 64<<20+1))
 	_, err := replay.Load(huge)
-	chidoritest.ExpectError(t, err, "limit of 64 MiB")
+	testenv.ExpectError(t, err, "limit of 64 MiB")
 }

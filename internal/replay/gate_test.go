@@ -125,7 +125,7 @@ func TestEditsAreCaughtWithoutAModelCall(t *testing.T) {
 				t.Run(name, func(t *testing.T) {
 					g.Write(t, "agent.ts", edit.source)
 					g.AcceptedHashes = []string{hashOf(edit.source)} // That excuses none of these.
-					chidoritest.ExpectError(t, g.check(t), edit.want...)
+					testenv.ExpectError(t, g.check(t), edit.want...)
 					g.ExpectModelCalls(t, 2)
 				})
 			}
@@ -138,13 +138,13 @@ func TestEditedSystemPromptNeedsItsHashAccepted(t *testing.T) {
 	g := recordGate(t, agent(first, second, finish))
 	edited := agent(strings.Replace(first, "Be brief.", "Be rude.", 1), second, finish)
 	g.Write(t, "agent.ts", edited)
-	chidoritest.ExpectError(t, g.check(t), "The replay matched", "accepted_source_hashes", `"`+hashOf(edited)+`", # agent.ts`)
+	testenv.ExpectError(t, g.check(t), "The replay matched", "accepted_source_hashes", `"`+hashOf(edited)+`", # agent.ts`)
 
 	g.AcceptedHashes = []string{" " + strings.ToUpper(strings.TrimPrefix(hashOf(edited), "fnv1a64:"))}
 	testenv.Check(t, g.check(t))
 
 	g.Write(t, "agent.ts", edited+"// again")
-	chidoritest.ExpectError(t, g.check(t), "The agent's source has changed")
+	testenv.ExpectError(t, g.check(t), "The agent's source has changed")
 	g.ExpectModelCalls(t, 2)
 }
 
@@ -158,7 +158,7 @@ func TestEditedImportIsCaught(t *testing.T) {
 
 	const edited = `export const system = "Be rude.";`
 	g.Write(t, "rules.ts", edited)
-	chidoritest.ExpectError(t, g.check(t), "accepted_source_hashes:\n\n  \""+hashOf(edited)+`", # rules.ts`)
+	testenv.ExpectError(t, g.check(t), "accepted_source_hashes:\n\n  \""+hashOf(edited)+`", # rules.ts`)
 }
 
 func TestManyExtraCallsCostNothingOnAStrictServer(t *testing.T) {
@@ -166,11 +166,11 @@ func TestManyExtraCallsCostNothingOnAStrictServer(t *testing.T) {
 	retrying := agent(first, `for (let i = 0; i < 66; i++) { try { await chidori.prompt("private again"); } catch {} }`, finish)
 	ordinary, strictGate := recordGate(t, agent(first, finish)), recordGate(t, agent(first, finish), strict)
 	ordinary.Write(t, "agent.ts", retrying)
-	chidoritest.ExpectError(t, ordinary.check(t), "At step 2", "ran live and were billed: 2", strict)
+	testenv.ExpectError(t, ordinary.check(t), "At step 2", "ran live and were billed: 2", strict)
 	ordinary.ExpectModelCalls(t, 3)
 
 	strictGate.Write(t, "agent.ts", retrying)
-	chidoritest.ExpectError(t, strictGate.check(t), "At step 2")
+	testenv.ExpectError(t, strictGate.check(t), "At step 2")
 	strictGate.ExpectModelCalls(t, 1)
 }
 
@@ -178,7 +178,7 @@ func TestPausePastTheGuardsIsCancelled(t *testing.T) {
 	t.Parallel()
 	g := recordGate(t, agent(first, finish))
 	g.Write(t, "agent.ts", agent(first, `for (let i = 0; i < 64; i++) { try { await chidori.log("x"); } catch {} }`, `await chidori.signal("go");`))
-	chidoritest.ExpectError(t, g.check(t), "The agent now waits")
+	testenv.ExpectError(t, g.check(t), "The agent now waits")
 	if status := g.Sessions(t)[0].Status; status != "cancelled" {
 		t.Errorf("the replay is %s", status)
 	}
@@ -190,7 +190,7 @@ func TestSessionWithPausesWritesAndSubAgentsReplays(t *testing.T) {
 	g.Write(t, "child.ts", testenv.StepsAgent)
 	id := g.RunSteps(t, `{"prompt": "<private & one>"}, {"call": "child.ts"}, {"ask": "private?"}, {"log": "note"}`)
 	_, err := replay.Record(t.Context(), g.client, id)
-	chidoritest.ExpectError(t, err, "has the status paused")
+	testenv.ExpectError(t, err, "has the status paused")
 	g.Must(t, "POST", "/sessions/"+id+"/resume", `{"response": "yes"}`)
 	g.record(t, id)
 	result, err := g.Run(t.Context(), g.client)
@@ -206,7 +206,7 @@ func TestSessionWithPausesWritesAndSubAgentsReplays(t *testing.T) {
 	g.record(t, id)
 	testenv.Check(t, g.check(t))
 	g.Write(t, "agent.ts", strings.Replace(testenv.StepsAgent, `"text"`, `"longer text"`, 1))
-	chidoritest.ExpectError(t, g.check(t), "At step 1 the agent now makes a call of workspace (write) with other arguments")
+	testenv.ExpectError(t, g.check(t), "At step 1 the agent now makes a call of workspace (write) with other arguments")
 	g.ExpectModelCalls(t, 1)
 }
 
@@ -225,7 +225,7 @@ func TestRecordedRequestsAndToolsDoNotRunAgain(t *testing.T) {
 	testenv.Check(t, g.check(t))
 
 	g.Write(t, "agent.ts", strings.Replace(source, `Authorization: "private"`, `Authorization: "private 2"`, 1))
-	chidoritest.ExpectError(t, g.check(t), "At step 1 the agent now makes a call of http with another `headers`")
+	testenv.ExpectError(t, g.check(t), "At step 1 the agent now makes a call of http with another `headers`")
 	g.ExpectModelCalls(t, 2)
 	if got := requests.Load(); got != 2 {
 		t.Errorf("the shop got %d requests, want the 2 of the recording", got)
@@ -244,7 +244,7 @@ func TestGapsThatBranchesLeaveAreGuarded(t *testing.T) {
 	testenv.Check(t, g.check(t))
 
 	g.Write(t, "agent.ts", agent(first, "try {", second, "} catch {}", second, finish))
-	chidoritest.ExpectError(t, g.check(t), "At step 3")
+	testenv.ExpectError(t, g.check(t), "At step 3")
 	g.ExpectModelCalls(t, 2)
 }
 
@@ -256,7 +256,7 @@ func TestRecordedAgentIsTheOneReplayed(t *testing.T) {
 	testenv.Check(t, g.check(t))
 
 	testenv.Check(t, os.Rename(filepath.Join(g.Dir, "other.ts"), filepath.Join(g.Dir, "renamed.ts")))
-	chidoritest.ExpectError(t, g.check(t), "needs other.ts", "set agent")
+	testenv.ExpectError(t, g.check(t), "needs other.ts", "set agent")
 	g.Agent = "renamed"
 	testenv.Check(t, g.check(t))
 	g.ExpectModelCalls(t, 1)
@@ -286,15 +286,15 @@ func TestCheckpointsOfTheSDKs(t *testing.T) {
 	var err error
 	g.Fixture, err = replay.Parse([]byte(text))
 	testenv.Check(t, err)
-	chidoritest.ExpectError(t, g.check(t), "holds no output", "expected_output")
+	testenv.ExpectError(t, g.check(t), "holds no output", "expected_output")
 
 	g.ExpectedOutput = json.RawMessage(`{"length": 3.0, "a": "other"}`)
-	chidoritest.ExpectError(t, g.check(t), `output.a: expected "other", got "`+testenv.DefaultText+`"`)
+	testenv.ExpectError(t, g.check(t), `output.a: expected "other", got "`+testenv.DefaultText+`"`)
 	g.ExpectedOutput = json.RawMessage(`{"length": 3.0, "a": "` + testenv.DefaultText + `"}`)
 	testenv.Check(t, g.check(t))
 
 	g.Fixture.Manifest = nil
-	chidoritest.ExpectError(t, g.check(t), "has no snapshot_manifest", hashOf(source))
+	testenv.ExpectError(t, g.check(t), "has no snapshot_manifest", hashOf(source))
 	g.AcceptedHashes = []string{hashOf(source)}
 	testenv.Check(t, g.check(t))
 	g.ExpectModelCalls(t, 1)
@@ -305,7 +305,7 @@ func TestRunWithNoCallsAndNoOutput(t *testing.T) {
 	g := recordGate(t, agent("return null;"))
 	testenv.Check(t, g.check(t))
 	g.Write(t, "agent.ts", agent(first, "return null;"))
-	chidoritest.ExpectError(t, g.check(t), "At step 1")
+	testenv.ExpectError(t, g.check(t), "At step 1")
 	g.ExpectModelCalls(t, 0)
 }
 
@@ -314,7 +314,7 @@ func TestRecordedFailureIsNamedAsAPossibleCause(t *testing.T) {
 	g := startGate(t, agent(`try { return await chidori.prompt("private"); } catch { return "fallback"; }`))
 	g.Model.Replace(t, testenv.Reply{Status: http.StatusBadRequest, Text: "no"})
 	g.record(t, g.Create(t, `{"input": {}}`).ID)
-	chidoritest.ExpectError(t, g.check(t), `expected "fallback"`, "holds a call that failed")
+	testenv.ExpectError(t, g.check(t), `expected "fallback"`, "holds a call that failed")
 }
 
 func TestCallLogThatTheServerCannotTakeIsRefused(t *testing.T) {
@@ -323,7 +323,7 @@ func TestCallLogThatTheServerCannotTakeIsRefused(t *testing.T) {
 	for seq := range uint64(100_000) {
 		g.Fixture.CallLog = append(g.Fixture.CallLog, chidori.Record{Seq: 1000 * (seq + 1), Function: "log"})
 	}
-	chidoritest.ExpectError(t, g.check(t), "at most 2 MiB")
+	testenv.ExpectError(t, g.check(t), "at most 2 MiB")
 }
 
 func TestLostReplies(t *testing.T) {
@@ -339,5 +339,5 @@ func TestLostReplies(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
 	_, err := g.Run(ctx, g.client)
-	chidoritest.ExpectError(t, err, "The replay did not finish", "Session replay-")
+	testenv.ExpectError(t, err, "The replay did not finish", "Session replay-")
 }

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-agentplane/internal/chidori/chidoritest"
 	"terraform-provider-agentplane/internal/execution"
 	"terraform-provider-agentplane/internal/testenv"
 )
@@ -128,7 +127,7 @@ func TestStopOfRunningCodeSaysThatItGoesOn(t *testing.T) {
 	expectGap(t, "is running")(s.backend.UsageOf(t.Context(), []string{id}))
 	expectRefusal(t, "has asked nothing yet")(s.backend.Respond(t.Context(), id, yes))
 	expectReceipt(t, execution.Delivered, "may still be spending")(s.backend.Stop(t.Context(), id, execution.Stop{}))
-	chidoritest.ExpectError(t, end(), "The run was cancelled")
+	testenv.ExpectError(t, end(), "The run was cancelled")
 	expectGap(t, "ran on past")(s.backend.UsageOf(t.Context(), []string{id}))
 	s.Model.Release(t)
 	expectGap(t, "ran on past")(s.backend.UsageOf(t.Context(), []string{id}))

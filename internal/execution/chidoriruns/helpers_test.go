@@ -99,7 +99,7 @@ func expectRefusal(t *testing.T, texts ...string) func(execution.Receipt, error)
 	t.Helper()
 	return func(_ execution.Receipt, err error) {
 		t.Helper()
-		chidoritest.ExpectError(t, err, texts...)
+		testenv.ExpectError(t, err, texts...)
 	}
 }
 

@@ -7,14 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"terraform-provider-agentplane/internal/chidori"
 	"terraform-provider-agentplane/internal/execution"
 )
-
-// parallelReads limits the requests in flight when each session needs one of its own.
-const parallelReads = 16
 
 // List implements execution.Backend. A session whose agent the server did not record matches any
 // agent: most such sessions are failures, which a filter must not hide.
@@ -34,7 +29,7 @@ func (b *Backend) List(ctx context.Context, query execution.Query) (execution.Li
 	if query.Agents == nil {
 		sessions = sessions[:min(len(sessions), query.Limit)]
 	}
-	summaries, err := readEach(ctx, sessions, b.summary)
+	summaries, err := execution.ReadEach(ctx, sessions, b.summary)
 	if err != nil {
 		return execution.Listing{}, err
 	}
@@ -87,18 +82,4 @@ func selectedAs(filter execution.Filter, file string) (name string, selected boo
 		}
 	}
 	return file, filter.Agents == nil
-}
-
-// readEach reads something for each item, in parallel, and keeps the order.
-func readEach[Item, Result any](ctx context.Context, items []Item, read func(context.Context, Item) (Result, error)) ([]Result, error) {
-	results := make([]Result, len(items))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelReads)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			results[i], err = read(ctx, item)
-			return err
-		})
-	}
-	return results, group.Wait()
 }

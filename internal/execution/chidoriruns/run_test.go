@@ -108,7 +108,7 @@ func TestRequestWithAnUnknownOutcomeIsNotRepeated(t *testing.T) {
 			s := newScene(t, testenv.ChidoriOptions{})
 			s.proxy.Intercept(route, testenv.HTMLPage(504))
 			_, err := s.waiter(streamed).Run(t.Context(), scripted)
-			chidoritest.ExpectError(t, err, "may still be spending", "504")
+			testenv.ExpectError(t, err, "may still be spending", "504")
 			if sent := s.proxy.Count(route); sent != 1 {
 				t.Errorf("%s was sent %d times", route, sent)
 			}
@@ -141,13 +141,13 @@ func TestFailuresNameTheSessionAndTheCause(t *testing.T) {
 		}
 		for _, before := range []string{"", `{"ask": "?"},`, `{"ask": "?"}, {"signal": "go"},`} {
 			err := run(execution.Request{Input: steps(before + `{"fail": "boom"}`), Answers: scripted.Answers, Signals: scripted.Signals})
-			chidoritest.ExpectError(t, err, "The run failed", "boom", s.Sessions(t)[0].ID)
+			testenv.ExpectError(t, err, "The run failed", "boom", s.Sessions(t)[0].ID)
 		}
-		chidoritest.ExpectError(t, run(execution.Request{Agent: "missing.ts"}), "not started", "no such agent", "missing.ts")
-		chidoritest.ExpectError(t, run(execution.Request{PolicyProfile: "lax"}), "not started", "unknown policy profile 'lax'", "supervised")
+		testenv.ExpectError(t, run(execution.Request{Agent: "missing.ts"}), "not started", "no such agent", "missing.ts")
+		testenv.ExpectError(t, run(execution.Request{PolicyProfile: "lax"}), "not started", "unknown policy profile 'lax'", "supervised")
 
 		s.Write(t, "agent.ts", `import { run } from "chidori:agent"; run(async () => 1, { inputSchema: { type: "object", required: ["ticket"] } });`)
-		chidoritest.ExpectError(t, run(execution.Request{}), "The run failed", "invalid input", "ticket")
+		testenv.ExpectError(t, run(execution.Request{}), "The run failed", "invalid input", "ticket")
 		s.ExpectModelCalls(t, 0)
 	})
 }
@@ -165,7 +165,7 @@ func TestInterruptSaysThatTheRunMayStillBeSpending(t *testing.T) {
 				ID string `json:"session_id"`
 			}
 			testenv.Response{Body: s.proxy.Requests("POST *")[0].Body}.Decode(t, &sent)
-			chidoritest.ExpectError(t, end(), "interrupted", "session "+sent.ID+" may still be spending")
+			testenv.ExpectError(t, end(), "interrupted", "session "+sent.ID+" may still be spending")
 			if streamed || before != "" {
 				s.expectStatus(t, sent.ID, "cancelled")
 			}
@@ -188,7 +188,7 @@ func TestRunThatWaitsInVainIsCancelled(t *testing.T) {
 				s.awaitLooks(t)
 			}
 			interrupt()
-			chidoritest.ExpectError(t, end(), "waiting for "+want, "was cancelled")
+			testenv.ExpectError(t, end(), "waiting for "+want, "was cancelled")
 			s.expectStatus(t, s.Sessions(t)[0].ID, "cancelled")
 		}
 	})
@@ -217,7 +217,7 @@ func TestUnreachableServerIsNotSaidToSpend(t *testing.T) {
 	s := newScene(t, testenv.ChidoriOptions{})
 	s.proxy.Intercept("*", testenv.ResetConnection())
 	_, err := execution.Waiter{Backend: s.backend, Timeout: time.Minute}.Run(t.Context(), execution.Request{})
-	chidoritest.ExpectError(t, err, "The run was not started", s.proxy.URL)
+	testenv.ExpectError(t, err, "The run was not started", s.proxy.URL)
 }
 
 func TestCheckRequest(t *testing.T) {
@@ -230,6 +230,6 @@ func TestCheckRequest(t *testing.T) {
 		"or an approval":        {Agent: "a.ts", Approvals: scripted.Approvals},
 		"has no name":           {Signals: []execution.Signal{{Name: " "}}},
 	} {
-		chidoritest.ExpectError(t, chidoriruns.CheckRequest(request), want)
+		testenv.ExpectError(t, chidoriruns.CheckRequest(request), want)
 	}
 }

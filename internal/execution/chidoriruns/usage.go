@@ -15,7 +15,7 @@ import (
 // UsageOf implements execution.Backend.
 func (b *Backend) UsageOf(ctx context.Context, ids []string) (execution.Ledger, error) {
 	var ledger execution.Ledger
-	all, err := readEach(ctx, slices.Compact(slices.Sorted(slices.Values(ids))), func(ctx context.Context, id string) (spending, error) {
+	all, err := execution.ReadEach(ctx, slices.Compact(slices.Sorted(slices.Values(ids))), func(ctx context.Context, id string) (spending, error) {
 		session, err := b.session(ctx, id)
 		if err != nil {
 			return spending{}, err
@@ -51,7 +51,7 @@ func (b *Backend) UsageIn(ctx context.Context, filter execution.Filter) (executi
 		return ledger, nil
 	}
 	sessions = sessions[newest:]
-	all, err := readEach(ctx, sessions, b.spending)
+	all, err := execution.ReadEach(ctx, sessions, b.spending)
 	if err != nil {
 		return ledger, err
 	}

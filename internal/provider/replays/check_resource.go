@@ -10,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"terraform-provider-agentplane/internal/execution"
 	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/provider/core"
 	"terraform-provider-agentplane/internal/replay"
@@ -36,6 +35,7 @@ func (r *checkResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	}
 	var model checkModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &model)...)
+	core.RunTimeout(ctx, model.Timeouts.Create, &resp.Diagnostics)
 	if resp.Diagnostics.HasError() || model.CheckpointFile.ValueString() == "" {
 		return
 	}
@@ -58,8 +58,7 @@ func (r *checkResource) Create(ctx context.Context, req resource.CreateRequest, 
 	if !model.ExpectedOutput.IsNull() {
 		check.ExpectedOutput = json.RawMessage(model.ExpectedOutput.ValueString())
 	}
-	timeout, diags := model.Timeouts.Create(ctx, execution.DefaultTimeout)
-	resp.Diagnostics.Append(diags...)
+	timeout := core.RunTimeout(ctx, model.Timeouts.Create, &resp.Diagnostics)
 	client := r.Session.NeedChidori(&resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return

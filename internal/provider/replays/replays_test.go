@@ -186,6 +186,8 @@ resource "agentplane_replay_check" "home" {
 
 	workspace.Config(checkConfig(server.URL, `checkpoint_file = "main.tf"`+triggers))
 	workspace.Run("plan").ExpectError("main.tf is not a checkpoint", "from line 2")
+	workspace.Config(checkConfig(server.URL, `execution_id = "id"`+triggers+"\ntimeouts { create = \"0s\" }"))
+	workspace.Run("plan").ExpectError("must be above zero")
 	workspace.Config(checkConfig(server.URL, `checkpoint_file = "absent.json"`+triggers))
 	workspace.Run("apply", "-auto-approve").ExpectError("Cannot read the checkpoint", "absent.json")
 	workspace.Config(checkConfig(server.URL, `execution_id = "unknown"`+triggers))
