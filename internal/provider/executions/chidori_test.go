@@ -157,6 +157,7 @@ resource "agentplane_schedules_exclusive" "d" {
 }
 data "agentplane_deployment" "e" { name = "e" }
 data "agentplane_deployments" "f" {}
+data "agentplane_schedules" "g" {}
 `
 
 func TestAccChidoriWrongAddressNeverReachesTheModel(t *testing.T) {
