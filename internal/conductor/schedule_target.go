@@ -3,10 +3,7 @@ package conductor
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"sync"
-
-	"terraform-provider-agentplane/internal/transport"
 )
 
 // Target is what holds the name that a schedule starts.
@@ -34,26 +31,17 @@ func (c *Client) ScheduleTarget(ctx context.Context, name string) (Target, error
 	if proof.proven {
 		return TargetAgent, nil
 	}
+	workflow, err := c.Workflow(ctx, name, Newest)
+	if workflow == nil {
+		return TargetMissing, err
+	}
 	var definition struct {
-		Name     string `json:"name"`
 		Metadata struct {
 			AgentDef json.RawMessage `json:"agentDef"`
 		} `json:"metadata"`
 	}
-	err := c.send(ctx, get("agent", "definitions", name), func(reply transport.Reply) error {
-		body, err := io.ReadAll(reply.Body)
-		if err != nil || len(body) == 0 {
-			return err
-		}
-		return json.Unmarshal(body, &definition)
-	})
-	switch {
-	case isNotFound(err, "Definition not found"), err == nil && definition.Name == "":
-		return TargetMissing, nil
-	case err != nil:
-		return TargetMissing, err
-	case definition.Metadata.AgentDef == nil:
-		return TargetPlainWorkflow, nil
+	if err := json.Unmarshal(workflow.JSON, &definition); err != nil || definition.Metadata.AgentDef == nil {
+		return TargetPlainWorkflow, err
 	}
 	proof.proven = true
 	return TargetAgent, nil
@@ -64,8 +52,7 @@ func (c *Client) ExpectScheduleTargets(ctx context.Context, count int) error {
 	if count <= singleReads {
 		return nil
 	}
-	var agents []AgentSummary
-	err := c.send(ctx, get("agent", "list"), transport.JSON(&agents))
+	agents, err := c.Agents(ctx)
 	for _, agent := range agents {
 		c.schedules.agents.Store(agent.Name, &agentProof{proven: true})
 	}

@@ -85,8 +85,13 @@ func (s Spec) checkInput(found *finding.List) {
 	if s.Prompt != "" && strings.TrimSpace(s.Prompt) == "" {
 		found.Errorf(ArgPrompt, "Schedule has no prompt", "The prompt holds only white space. %s", whyPrompt)
 	}
-	if len(s.Prompt) > maxInputBytes {
-		found.Errorf(ArgPrompt, "Prompt is too large", "The limit is %d MiB.", maxInputBytes>>20)
+	if len(s.Prompt)+len(s.Input) > maxInputBytes {
+		larger := ArgPrompt
+		if len(s.Input) > len(s.Prompt) {
+			larger = ArgInput
+		}
+		found.Errorf(larger, "Run's input is too large", "The limit for prompt and input together is %d MiB.", maxInputBytes>>20)
+		return
 	}
 	input, err := parseInput(s.Input)
 	if err != nil {

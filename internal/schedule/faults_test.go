@@ -1,8 +1,7 @@
 package schedule_test
 
 import (
-	"encoding/json"
-	"io"
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -28,6 +27,8 @@ func TestASaveTakesEffectOnceWhateverHappensToItsReply(t *testing.T) {
 		"502 before":      {testenv.Respond(http.StatusBadGateway, ""), 2},
 		"504 after":       {testenv.AfterServer(testenv.Respond(http.StatusGatewayTimeout, "")), 1},
 		"429":             {testenv.Respond(http.StatusTooManyRequests, "", "Retry-After", "0"), 2},
+		"403 after":       {testenv.AfterServer(testenv.Respond(http.StatusForbidden, "")), 1},
+		"404 page after":  {testenv.AfterServer(testenv.HTMLPage(http.StatusNotFound)), 1},
 		"truncated":       {testenv.TruncateBody(), 1},
 		"web page before": {testenv.HTMLPage(http.StatusOK), 2},
 	} {
@@ -55,6 +56,18 @@ func TestARepeatedSaveKeepsAPauseMadeMeanwhile(t *testing.T) {
 	}))
 	r.update(args{"prompt": "New."})
 	r.ExpectPause(r.name, true, "incident")
+}
+
+func TestARepeatedCreateLeavesSomeoneElsesScheduleAlone(t *testing.T) {
+	r := newRig(t)
+	r.Proxy.Intercept(saves, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		r.Save(r.name, r.With(`{"description": "Theirs."}`))
+		w.WriteHeader(http.StatusBadGateway)
+	})
+	if outcome, err := r.tryCreate(nil, schedule.Options{}); !errors.Is(err, schedule.ErrTaken) || outcome.Made {
+		t.Errorf("got %+v and %v, want ErrTaken", outcome, err)
+	}
+	r.ExpectWrites(1)
 }
 
 func TestAFailedCreateSaysWhetherItMayHaveMadeTheSchedule(t *testing.T) {
@@ -99,40 +112,9 @@ func TestOnlyAProvenAbsenceCounts(t *testing.T) {
 	}
 }
 
-// actAsOrkes applies the differences that Orkes's API description and SDK notes state.
-func (r *rig) actAsOrkes() {
-	r.Proxy.Intercept("/api/scheduler/schedules/*", func(w http.ResponseWriter, req *http.Request, server http.Handler) {
-		switches := strings.HasSuffix(req.URL.Path, "/pause") || strings.HasSuffix(req.URL.Path, "/resume")
-		switch {
-		case switches && req.Method == http.MethodPut:
-			w.WriteHeader(http.StatusMethodNotAllowed)
-		case switches:
-			req.Method, req.URL.RawQuery = http.MethodPut, ""
-			server.ServeHTTP(w, req)
-		default:
-			if answer := testenv.Record(req, server); answer.Code != http.StatusNotFound {
-				w.WriteHeader(answer.Code)
-				_, _ = answer.Body.WriteTo(w)
-			}
-		}
-	})
-	r.Proxy.Intercept(saves, func(w http.ResponseWriter, req *http.Request, server http.Handler) {
-		var saved record
-		if json.NewDecoder(req.Body).Decode(&saved) != nil || saved["name"] == r.Name("with-hyphen") {
-			http.Error(w, `{"message": "Schedule name must be alphanumeric"}`, http.StatusBadRequest)
-			return
-		}
-		delete(saved, "pausedReason")
-		delete(saved, "cronSchedules")
-		body := testenv.JSON(r.t, saved)
-		req.Body, req.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
-		w.WriteHeader(testenv.Record(req, server).Code)
-	})
-}
-
 func TestOrkesPauses(t *testing.T) {
 	r := newRig(t)
-	r.actAsOrkes()
+	r.Proxy.ActAsOrkes()
 	r.create(args{"paused": "true"})
 	r.update(args{"paused": "true", "prompt": "New."})
 	r.ExpectPause(r.name, true, "")
@@ -157,7 +139,7 @@ func TestOrkesPauses(t *testing.T) {
 
 func TestOrkesLimits(t *testing.T) {
 	r := newRig(t)
-	r.actAsOrkes()
+	r.Proxy.ActAsOrkes()
 	_, err := r.tryCreate(args{"name": r.Name("with-hyphen")}, schedule.Options{})
 	expectError(t, err, r.Name("with_hyphen"))
 	outcome, err := r.tryCreate(args{"also_at": `[{"cron": "0 0 2 1 *"}]`}, schedule.Options{})

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// maxInputBytes is the size beyond which the server refuses to start a run, by default.
+	// maxInputBytes bounds the prompt and the input together. By default the server moves a larger
+	// input to external storage, which few have.
 	maxInputBytes = 5 << 20
 	maxInputDepth = 100
 
@@ -25,9 +26,6 @@ type object map[string]json.RawMessage
 
 // parseInput reads the input argument, without the keys that only repeat a default.
 func parseInput(text string) (object, error) {
-	if len(text) > maxInputBytes {
-		return nil, fmt.Errorf("it is larger than the limit of %d MiB", maxInputBytes>>20)
-	}
 	input := object{}
 	if text = strings.TrimPrefix(text, "\ufeff"); text == "" {
 		return input, nil

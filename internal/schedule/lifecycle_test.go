@@ -14,8 +14,8 @@ import (
 
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/schedule"
-	"terraform-provider-agentplane/internal/schedule/scheduletest"
 	"terraform-provider-agentplane/internal/testenv"
+	"terraform-provider-agentplane/internal/testenv/scheduletest"
 	"terraform-provider-agentplane/internal/transport"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"terraform-provider-agentplane/internal/schedule/scheduletest"
 	"terraform-provider-agentplane/internal/testenv"
+	"terraform-provider-agentplane/internal/testenv/scheduletest"
 )
 
 func TestAccSchedulesDataSource(t *testing.T) {
@@ -17,7 +17,7 @@ func TestAccSchedulesDataSource(t *testing.T) {
 	s.Save(s.Name("b"), s.With(`{"cronExpression": "0 9 * * *", "zoneId": "Asia/Tokyo"}`), func(r scheduletest.Record) {
 		r.Run()["name"], r.Run()["input"] = s.Name("absent"), nil
 	})
-	t.Cleanup(func() { s.Scene.Delete(s.Name("b")) })
+	t.Cleanup(func() { s.Delete(s.Name("b")) })
 	testenv.Eventually(t, "a run", func() bool { return len(s.Script.Requests(t)) > 0 })
 	s.Pause(s.Name("a"), "enough")
 	s.Config(fmt.Sprintf(`

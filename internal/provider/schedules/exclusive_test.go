@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-agentplane/internal/schedule/scheduletest"
 	"terraform-provider-agentplane/internal/testenv"
+	"terraform-provider-agentplane/internal/testenv/scheduletest"
 )
 
 func (s *stage) exclusive(agents []string, names ...string) string {
@@ -38,7 +38,7 @@ func TestAccExclusiveDeletesJustWhatThePlanShowed(t *testing.T) {
 
 	s.Run("plan", "-out=tfplan", "-detailed-exitcode").ExpectExit(2).ExpectOutput(fmt.Sprintf("- %q", s.Name("stray")), "This plan deletes")
 	s.Save(s.Name("late"))
-	s.Scene.Delete(s.Name("gone"))
+	s.Delete(s.Name("gone"))
 	s.Edit(s.Name("moved"), moveToOther)
 	s.Apply("tfplan").ExpectOutput("next apply will delete", s.Name("late"))
 	s.expectExisting(map[string]bool{"stray": false, "s": true, "late": true, "moved": true, "foreign": true})

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-agentplane/internal/schedule/scheduletest"
 	"terraform-provider-agentplane/internal/testenv"
+	"terraform-provider-agentplane/internal/testenv/scheduletest"
 )
 
 // saveVariety stores the kinds of schedule that people have, and returns the ends of their names.
@@ -105,7 +105,7 @@ func TestAccImportIntoConfigurationThatMeansTheSame(t *testing.T) {
 			start_at       = "2020-01-01T05:30:00.123+05:30"
 			end_at         = "2039-12-31T19:00:00-05:00"`)
 	for _, label := range []string{"minimal", "held", "multi", "full", "paused"} {
-		config += s.importBlock(label)
+		s.Write("import_"+label+".tf", s.importBlock(label))
 	}
 	s.Config(config + s.yearly("paused", "paused"))
 	s.expectCleanImport(5)

@@ -9,8 +9,8 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"terraform-provider-agentplane/internal/schedule"
-	"terraform-provider-agentplane/internal/schedule/scheduletest"
 	"terraform-provider-agentplane/internal/testenv"
+	"terraform-provider-agentplane/internal/testenv/scheduletest"
 )
 
 const address = "agentplane_schedule.s"
@@ -98,7 +98,7 @@ func TestAccScheduleLifecycle(t *testing.T) {
 	s.Edit(name, s.With(`{"cronExpression": "0 0 1 1 *"}`))
 	s.ExpectChanges().ExpectOutput("never fires")
 
-	s.Scene.Delete(name)
+	s.Delete(name)
 	s.expectPlanned(tfjson.Actions.Create)
 	s.Apply("tfplan")
 	s.Destroy()
@@ -109,14 +109,16 @@ func TestAccScheduleLifecycle(t *testing.T) {
 
 func TestAccTheModelReceivesThePromptAndAPausedScheduleNeverFires(t *testing.T) {
 	s := newStage(t)
+	s.Server.Deploy(t, fmt.Sprintf(`{"name": %q, "model": %q, "instructions": "Serve ${workflow.input.team}."}`, s.Agent, s.Script.Model))
 	s.Config(s.block("paused", "paused", `cron = "* * * * * *"`, `prompt = "Never."`, `paused = true`) +
-		s.block("s", "s", `cron = "*/3 * * * * *"`, `prompt = "Say \"$${workflow.workflowId}\" & ü."`, `depends_on = [agentplane_schedule.paused]`))
+		s.block("s", "s", `cron = "*/3 * * * * *"`, `prompt = "Say \"$${workflow.workflowId}\" & ü."`,
+			`input = jsonencode({ team = "sales" })`, `depends_on = [agentplane_schedule.paused]`))
 	s.Apply().ExpectOutput("each firing is a paid run")
 	testenv.Eventually(t, "two runs", func() bool { return len(s.Script.Requests(t)) >= 2 })
 	s.Pause(s.Name("s"), "")
 	for _, request := range s.Script.Requests(t) {
-		if want := `Say "${workflow.workflowId}" & ü.`; request.Prompt != want {
-			t.Errorf("the model was asked %q, want %q", request.Prompt, want)
+		if want := `Say "${workflow.workflowId}" & ü.`; request.Prompt != want || !strings.Contains(request.Instructions, "Serve sales.") {
+			t.Errorf("the model was told %q and asked %q, want the input's team and %q", request.Instructions, request.Prompt, want)
 		}
 	}
 }

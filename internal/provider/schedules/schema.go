@@ -50,7 +50,7 @@ func (*scheduleResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 				Validators:          notEmpty,
 			},
 			"input": schema.StringAttribute{
-				MarkdownDescription: "Further keys of the run's input, as a JSON object of at most 5 MiB and 100 levels. An agent with tools shows " +
+				MarkdownDescription: "Further keys of the run's input, as a JSON object of up to 100 levels and, with `prompt`, 5 MiB. An agent with tools shows " +
 					"`context` to the model; other keys reach it only through `${workflow.input.<key>}` in its definition.",
 				Optional: true,
 			},
