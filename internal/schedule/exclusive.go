@@ -4,13 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"terraform-provider-agentplane/internal/conductor"
+	"terraform-provider-agentplane/internal/execution"
 )
-
-// parallelRequests matches Terraform's default parallelism.
-const parallelRequests = 10
 
 // Exclusive says that some agents have the named schedules and no others.
 type Exclusive struct {
@@ -47,24 +43,15 @@ func (e Exclusive) Strays(ctx context.Context, client *conductor.Client) (map[st
 
 // Remove deletes those of the named schedules that are strays at this moment, and no other.
 func (e Exclusive) Remove(ctx context.Context, client *conductor.Client, names []string) error {
-	return inParallel(names, func(_ int, name string) error {
+	_, err := execution.ReadEach(ctx, names, func(ctx context.Context, name string) (none struct{}, err error) {
 		current, err := ObserveNow(ctx, client, name)
 		if current != nil && e.IsStray(name, current.Spec.Agent) {
 			err = Delete(ctx, client, name)
 		}
 		if err != nil {
-			return fmt.Errorf("schedule %q: %w", name, err)
+			return none, fmt.Errorf("schedule %q: %w", name, err)
 		}
-		return nil
+		return none, nil
 	})
-}
-
-// inParallel does the work for every item, and returns the first error.
-func inParallel[T any](items []T, work func(int, T) error) error {
-	var group errgroup.Group
-	group.SetLimit(parallelRequests)
-	for i, item := range items {
-		group.Go(func() error { return work(i, item) })
-	}
-	return group.Wait()
+	return err
 }

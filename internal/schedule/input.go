@@ -98,6 +98,15 @@ func splitInput(stored json.RawMessage) (prompt, further string) {
 	return prompt, input.text()
 }
 
+// IsReencoded reports whether the text is what jsonencode makes of an original that holds JSON.
+func IsReencoded(text, original string) bool {
+	if !json.Valid([]byte(original)) {
+		return false
+	}
+	canonical, err := canonicalJSON([]byte(original))
+	return err == nil && string(canonical) == text
+}
+
 // canonicalJSON sorts keys, and spells each number one way for the value that the server keeps:
 // whole numbers exactly, others as 64-bit floats.
 func canonicalJSON(raw json.RawMessage) (json.RawMessage, error) {

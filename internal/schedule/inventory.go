@@ -59,11 +59,7 @@ func findTargets(ctx context.Context, client *conductor.Client, schedules []cond
 	if err := client.ExpectScheduleTargets(ctx, len(names)); err != nil {
 		return nil, err
 	}
-	found := make([]conductor.Target, len(names))
-	err := inParallel(names, func(i int, name string) (err error) {
-		found[i], err = client.ScheduleTarget(ctx, name)
-		return err
-	})
+	found, err := execution.ReadEach(ctx, names, client.ScheduleTarget)
 	targets := make(map[string]conductor.Target, len(names))
 	for i, name := range names {
 		targets[name] = found[i]

@@ -26,7 +26,9 @@ func (s *stage) saveVariety() []string {
 			r.Run()["correlationId"], r.Run()["priority"] = "tenant", 3
 			r.Input()["prompt"], r.Input()["context"] = "Line \"one\" ${a} %{b}\nLine two\n", scheduletest.Record{"n": 1}
 		},
-		"json": func(r scheduletest.Record) { r.Input()["prompt"] = `{"task":"digest"}` },
+		"json": func(r scheduletest.Record) {
+			r.Input()["prompt"], r["description"], r.Run()["correlationId"] = `{"task": "<ü>", "days": 1.0}`, `["a", "b"]`, "1.0"
+		},
 	}
 	var suffixes []string
 	for suffix, edit := range variety {

@@ -82,7 +82,7 @@ func (r *scheduleResource) planUpdate(ctx context.Context, req resource.ModifyPl
 
 	mirrored := remembered.Imported && plan.Paused.IsNull()
 	switch {
-	case plan.sameArguments(state) && (mirrored || plan.Paused.Equal(state.Paused)):
+	case (plan.sameArguments(state) || remembered.Imported && plan.isGeneratedFrom(state)) && (mirrored || plan.Paused.Equal(state.Paused)):
 		*plan = *state
 	case mirrored && !req.Config.Raw.IsFullyKnown():
 		plan.Paused = types.BoolUnknown() // at apply there may turn out to be no change
@@ -132,6 +132,20 @@ func (m *scheduleModel) keepSpelling(prior schedule.Spec) {
 		keep(&timing.cron, spec.AlsoAt[i].Cron)
 		keep(&timing.timezone, spec.AlsoAt[i].Zone)
 	})
+}
+
+// isGeneratedFrom reports whether the arguments are the state's, as generated configuration has them.
+// Terraform writes any text that holds JSON as a call of jsonencode, which loses its layout.
+func (m *scheduleModel) isGeneratedFrom(state *scheduleModel) bool {
+	restored := *m
+	for attribute, stored := range map[*types.String]types.String{
+		&restored.Prompt: state.Prompt, &restored.Description: state.Description, &restored.CorrelationID: state.CorrelationID,
+	} {
+		if schedule.IsReencoded(attribute.ValueString(), stored.ValueString()) {
+			*attribute = stored
+		}
+	}
+	return restored.sameArguments(state)
 }
 
 func (m *scheduleModel) editAlsoAt(edit func(int, *timingModel)) {
