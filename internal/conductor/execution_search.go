@@ -142,9 +142,9 @@ func (c *Client) SearchIsOn(ctx context.Context) (bool, error) {
 // SearchTasks passes on each model call and each start of a child that the named workflows made
 // between two times, and possibly others. It keeps no more than one page, without its conversations.
 func (c *Client) SearchTasks(ctx context.Context, workflows []string, from, to time.Time, visit func(Task)) error {
-	names, _ := nameClause(workflows)
+	clauses, _ := nameClause(workflows)
 	// The index keeps the start time that a task had when first seen, which can be zero.
-	clauses := append(names, "taskType IN ("+modelCallTask+","+childTask+")",
+	clauses = append(clauses, "taskType IN ("+modelCallTask+","+childTask+")",
 		fmt.Sprintf("updateTime>%d", from.UnixMilli()), fmt.Sprintf("startTime<%d", to.UnixMilli()))
 	request := get("tasks", "search-v2")
 	request.Query = url.Values{"query": {strings.Join(clauses, " AND ")}, "sort": {"startTime:ASC|taskId:ASC"}}

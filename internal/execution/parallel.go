@@ -7,7 +7,7 @@ import (
 )
 
 // parallelReads limits the requests in flight when each run needs one of its own.
-const parallelReads = 16
+const parallelReads = 32
 
 // ReadEach reads something for each item, in parallel, and keeps the order. It stops at the first error.
 func ReadEach[Item, Result any](ctx context.Context, items []Item, read func(context.Context, Item) (Result, error)) ([]Result, error) {

@@ -9,9 +9,9 @@ import (
 
 func TestParseLength(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"90m": 90 * time.Minute, "24h": 24 * time.Hour, " 30d\n": 720 * time.Hour, "1d12h": 36 * time.Hour, "0.5d": 12 * time.Hour,
+		"90m": 90 * time.Minute, "24h": 24 * time.Hour, "30d": 720 * time.Hour, "1d12h": 36 * time.Hour, "0.5d": 12 * time.Hour,
 	} {
-		if got, err := execution.ParseLength(text); got != want || err != nil {
+		if got, err := execution.ParseLength(" " + text + "\n"); got != want || err != nil {
 			t.Errorf("%q gives %v, %v; want %v", text, got, err, want)
 		}
 	}

@@ -13,9 +13,6 @@ import (
 	"terraform-provider-agentplane/internal/execution"
 )
 
-// parallelReads is how many executions are read at once.
-const parallelReads = 16
-
 // Backend is Conductor's side of the execution types.
 type Backend struct {
 	client *conductor.Client

@@ -130,7 +130,7 @@ type variableWrite struct {
 
 // setVariable writes until each execution keeps the value, and reports whether any is still running.
 func (b Backend) setVariable(ctx context.Context, ids []string, write variableWrite) (live bool, err error) {
-	running, err := inParallel(ctx, ids, func(ctx context.Context, id string) (bool, error) {
+	running, err := execution.ReadEach(ctx, ids, func(ctx context.Context, id string) (bool, error) {
 		for range confirmAttempts {
 			if err := write.send(ctx, id); err != nil {
 				return false, err

@@ -71,6 +71,29 @@ func TestRespondAnswersAQuestion(t *testing.T) {
 	}
 }
 
+func TestRespondEditsAnAnswerThatAGuardrailHolds(t *testing.T) {
+	s := newScene(t)
+	guardrail := sample.Config{"name": "polite", "guardrailType": "regex", "patterns": []string{"Darn"}, "onFail": "human"}
+	id := s.start(s.deploy(testenv.NewScript(t, testenv.Say("Darn.")), sample.Config{"guardrails": []sample.Config{guardrail}}))
+	equal(t, s.awaitWaits(id, 1).Waits, []execution.Wait{{Kind: execution.ForApproval, ExecutionID: id}})
+	edit := []byte(`{"edited_output":"Oh dear."}`)
+	_, err := s.backend.Respond(t.Context(), id, execution.Response{Approve: new(true), Body: edit})
+	failsWith(t, err, "Set approve = false")
+	s.delivered(s.backend.Respond(t.Context(), id, execution.Response{Approve: new(false), Body: edit}))
+	equal(t, s.server.Await(t, id), "COMPLETED")
+	equal(t, s.get(id).OutputText, "Oh dear.")
+}
+
+func TestMessagePicksTheNextAgent(t *testing.T) {
+	s := newScene(t)
+	script := testenv.NewScript(t, testenv.Say("Hi."))
+	id := s.start(s.deploy(script, sample.Team("manual", sample.Agent(script, sample.Config{"name": "writer"}))))
+	equal(t, s.awaitWaits(id, 1).Waits[0].Kind, execution.ForInput)
+	s.delivered(s.backend.Respond(t.Context(), id, execution.Response{Message: new("writer")}))
+	equal(t, s.proxy.Requests(respondRequests)[0].Body, `{"selected":"writer"}`)
+	equal(t, s.awaitWaits(id, 1).Waits[0].Kind, execution.ForWorker)
+}
+
 func TestLostResponseIsNeverSentAgain(t *testing.T) {
 	s := newScene(t)
 	script := testenv.NewScript(t, testenv.CallTool("refund", `{}`))

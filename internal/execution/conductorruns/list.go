@@ -27,7 +27,7 @@ func (b Backend) List(ctx context.Context, query execution.Query) (execution.Lis
 	if !needsTasks {
 		found.rows = found.rows[:min(len(found.rows), query.Limit)]
 	}
-	runs, err := inParallel(ctx, found.rows, b.currentSummary)
+	runs, err := execution.ReadEach(ctx, found.rows, b.currentSummary)
 	if err != nil {
 		return execution.Listing{}, err
 	}

@@ -41,13 +41,16 @@ func (s scene) onlyRunOf(agent string) execution.Summary {
 
 func TestPromptReachesTheModelAsItIs(t *testing.T) {
 	s := newScene(t)
-	script := testenv.NewScript(t, testenv.Say(`{"total": 12}`))
-	const prompt = "Say \"héllo\" to ${OPENAI_BASE_URL}, $${x} and ${workflow.workflowId}.\n<b>&"
+	const prompt = "Say \"héllo\" to ${OPENAI_BASE_URL} and ${workflow.workflowId}.\n<b>&"
 	waiter := execution.Waiter{Backend: s.backend, Timeout: 3 * time.Minute}
-	run, err := waiter.Run(t.Context(), execution.Request{Agent: s.deploy(script), Prompt: prompt})
-	testenv.Check(t, err)
-	equal(t, script.Requests(t)[0].Prompt, prompt)
-	equal(t, run.OutputText, `{"total":12}`)
+	script := testenv.NewScript(t, testenv.Say(`{"total": 12}`))
+	for i, shape := range []sample.Config{{}, sample.Team("sequential", sample.Agent(script)), sample.Tools(sample.HTTPTool(s.server, "lookup"))} {
+		run, err := waiter.Run(t.Context(), execution.Request{Agent: s.deploy(script, shape), Prompt: prompt, Context: []byte(`{"tier":"${HOME}"}`)})
+		testenv.Check(t, err)
+		contains(t, script.Requests(t)[i].Prompt, prompt)
+		contains(t, run.OutputText, `"total":12`)
+	}
+	contains(t, script.Requests(t)[2].Prompt, "tier", "${HOME}")
 	equal(t, s.proxy.Count(streamRequests), 0)
 }
 

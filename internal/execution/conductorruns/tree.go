@@ -7,8 +7,6 @@ import (
 	"errors"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/execution"
 )
@@ -37,7 +35,7 @@ func (b Backend) grow(ctx context.Context, root conductor.Execution, follow func
 			}
 		}
 		done = len(t.members)
-		children, err := inParallel(ctx, ids, b.readIfPresent)
+		children, err := execution.ReadEach(ctx, ids, b.readIfPresent)
 		if err != nil {
 			return tree{}, err
 		}
@@ -69,20 +67,6 @@ func (b Backend) readIfPresent(ctx context.Context, id string) (found *conductor
 		err = nil
 	}
 	return found, err
-}
-
-// inParallel returns the results in the order of the items, or the first error.
-func inParallel[In, Out any](ctx context.Context, items []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
-	results := make([]Out, len(items))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelReads)
-	for i, item := range items {
-		group.Go(func() (err error) {
-			results[i], err = read(ctx, item)
-			return err
-		})
-	}
-	return results, group.Wait()
 }
 
 func (t tree) root() conductor.Execution { return t.members[0] }

@@ -83,7 +83,7 @@ func (b Backend) UsageOf(ctx context.Context, ids []string) (execution.Ledger, e
 		lineage
 		spending *spending
 	}
-	found, err := inParallel(ctx, ids, func(ctx context.Context, id string) (located, error) {
+	found, err := execution.ReadEach(ctx, ids, func(ctx context.Context, id string) (located, error) {
 		e, err := b.readIfPresent(ctx, id)
 		if e == nil {
 			return located{}, err
@@ -143,7 +143,7 @@ func (b Backend) count(ctx context.Context, ledger *execution.Ledger, runs []deb
 		ledger.AddRun(run.account)
 	}
 	for level, missing := runs, missingRun; len(level) > 0; missing = missingChild {
-		spendings, err := inParallel(ctx, level, func(ctx context.Context, d debtor) (*spending, error) {
+		spendings, err := execution.ReadEach(ctx, level, func(ctx context.Context, d debtor) (*spending, error) {
 			if s := known[d.id]; s != nil {
 				return s, nil
 			}

@@ -13,7 +13,7 @@ import (
 
 const (
 	// fewRuns are read in one round of requests, which no search beats.
-	fewRuns = parallelReads
+	fewRuns = 16
 	// clockSkew allows for the clocks of a server's nodes to differ.
 	clockSkew = time.Minute
 )

@@ -56,7 +56,6 @@ action "agentplane_run" "test" {
 
 func TestAccControlExamples(t *testing.T) {
 	s := startActionScene(t)
-	const private = "private-4111"
 	agent, script := s.deployGuarded(`{"card":"` + private + `"}`)
 	s.Setenv("TF_LOG_PROVIDER", "trace")
 	control := func(example, action, id string) testenv.Result {
@@ -64,7 +63,7 @@ func TestAccControlExamples(t *testing.T) {
 		s.CopyExample("actions/agentplane_" + example)
 		return s.invoke(example+"."+action, "-var=execution_id="+id+"\n").Wait().ExpectNoOutput(private)
 	}
-	id := s.startWaiting(agent, private)
+	id := s.startWaiting(agent)
 	control("signal", "wrap_up", id).ExpectExit(0).ExpectOutput("has the signal", "still waits for a person to approve refund")
 	control("respond", "answer", id).ExpectError("Set approve to true or false")
 	control("stop", "after_this_turn", id).ExpectExit(0).ExpectOutput("ends after its current turn")
@@ -73,7 +72,7 @@ func TestAccControlExamples(t *testing.T) {
 	expectEqual(t, len(script.Requests(t)), 1)
 	control("stop", "now", id).ExpectExit(0).ExpectOutput("Warning", "The run was not changed", "already finished as completed")
 
-	id = s.startWaiting(agent, private)
+	id = s.startWaiting(agent)
 	control("stop", "now", id).ExpectExit(0).ExpectOutput("has been cancelled")
 	expectEqual(t, sample.Status(t, s.server, id), "TERMINATED")
 }

@@ -11,10 +11,9 @@ import (
 
 func TestAccOthersRunsStayPrivate(t *testing.T) {
 	s := startScene(t)
-	const private = "private-4111"
 	guarded, _ := s.deployGuarded(`{"card":"` + private + `"}`)
 	talker := s.deploy(testenv.NewScript(t, testenv.Say(private)))
-	waiting, rejected := s.startWaiting(guarded, private), s.startWaiting(guarded, private)
+	waiting, rejected := s.startWaiting(guarded), s.startWaiting(guarded)
 	s.server.Must(t, http.MethodPost, "/agent/"+rejected+"/respond", `{"approved":false,"reason":"`+private+`"}`)
 	s.server.Await(t, rejected)
 	completed := sample.Run(t, s.server, talker, private)

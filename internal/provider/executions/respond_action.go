@@ -66,7 +66,8 @@ func (a *respondAction) Schema(_ context.Context, _ action.SchemaRequest, resp *
 			},
 			"body": schema.StringAttribute{
 				Optional: true, CustomType: jsontypes.NormalizedType{}, Validators: objectValidators,
-				MarkdownDescription: "Conductor only. A JSON object to send as it is, or to add to `approve`, such as a guardrail's `edited_output`.",
+				MarkdownDescription: "Conductor only. A JSON object to send as it is, or to add to `approve`. " +
+					"To replace an answer that a guardrail holds, send `edited_output` with `approve = false`.",
 			},
 			"allow_source_change": allowSourceChangeAttribute,
 		},

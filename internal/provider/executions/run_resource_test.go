@@ -72,13 +72,14 @@ func TestAccRunThatFailsIsTriedAgain(t *testing.T) {
 
 func TestAccRunIsCancelledWhenTheWaitEnds(t *testing.T) {
 	s := startScene(t)
-	agent, script := s.deployGuarded(`{}`)
+	agent, _ := s.deployGuarded(`{}`)
+	s.Setenv("TF_LOG", "warn")
 	const config = "resource \"agentplane_run\" \"test\" {\n agent = %q\n prompt = \"Go.\"\n timeouts { create = %q }\n}"
 	s.configure(config, agent, "1h")
 	apply := s.Start("apply", "-auto-approve")
-	sample.AwaitCalls(t, script, 1)
+	apply.AwaitOutput("waits for a person to approve refund")
 	apply.Interrupt()
-	apply.Wait().ExpectError("The run was interrupted", "It has been cancelled", s.runsOf(agent)[0].ExecutionID)
+	apply.Wait().ExpectError("The run was interrupted", "It was waiting for a person to approve refund", "It has been cancelled", s.runsOf(agent)[0].ExecutionID)
 
 	s.configure(config, agent, "3s")
 	s.applyThatFails("did not finish within 3s", "It has been cancelled", "timeouts block")

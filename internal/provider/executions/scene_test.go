@@ -10,6 +10,9 @@ import (
 	"terraform-provider-agentplane/internal/testenv/sample"
 )
 
+// private stands for what someone else's run holds.
+const private = "private-4111"
+
 // scene is a workspace whose provider reaches the real Conductor through a proxy.
 type scene struct {
 	*testenv.Workspace
@@ -44,9 +47,9 @@ func (s scene) deployGuarded(arguments string) (string, testenv.Script) {
 	return s.deploy(script, sample.Tools(sample.GuardedTool(s.server, "refund"))), script
 }
 
-func (s scene) startWaiting(agent, prompt string) string {
+func (s scene) startWaiting(agent string) string {
 	s.t.Helper()
-	id := sample.Start(s.t, s.server, agent, prompt)
+	id := sample.Start(s.t, s.server, agent, private)
 	testenv.Eventually(s.t, "the run to wait", func() bool {
 		var status struct{ IsWaiting bool }
 		s.server.Get(s.t, "/agent/"+id+"/status", &status)
