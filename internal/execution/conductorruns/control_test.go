@@ -31,7 +31,7 @@ func TestRespondFindsTheChildThatWaits(t *testing.T) {
 	contains(t, string(wait.Details), `"name":"refund"`, `"order":"A1"`)
 
 	_, err := s.backend.Respond(t.Context(), id, execution.Response{Message: new("Sure.")})
-	failsWith(t, err, "Set approve")
+	testenv.ExpectError(t, err, "Set approve")
 	contains(t, s.delivered(s.backend.Respond(t.Context(), id, approval)), "Approved", wait.ExecutionID, "refund")
 	s.server.Await(t, id)
 	equal(t, s.get(id).OutputText, "Refunded.")
@@ -43,7 +43,7 @@ func TestRespondDoesNotGuessBetweenChildren(t *testing.T) {
 	id := s.start(s.deploy(testenv.NewScript(t, testenv.Say("Hi.")), sample.Team("parallel", s.guarded(), s.guarded())))
 	waits := s.awaitWaits(id, 2).Waits
 	_, err := s.backend.Respond(t.Context(), id, approval)
-	failsWith(t, err, waits[0].ExecutionID, waits[1].ExecutionID)
+	testenv.ExpectError(t, err, waits[0].ExecutionID, waits[1].ExecutionID)
 	equal(t, s.proxy.Count(respondRequests), 0)
 
 	s.delivered(s.backend.Respond(t.Context(), waits[1].ExecutionID, execution.Response{Approve: new(false), Reason: "Too dear."}))
@@ -63,7 +63,7 @@ func TestRespondAnswersAQuestion(t *testing.T) {
 		id := s.start(agent)
 		equal(t, s.awaitWaits(id, 1).Waits, []execution.Wait{{Kind: execution.ForInput, ExecutionID: id, Names: []string{"ask"}, Details: []byte(`"Which colour?"`)}})
 		_, err := s.backend.Respond(t.Context(), id, approval)
-		failsWith(t, err, "Use message or body")
+		testenv.ExpectError(t, err, "Use message or body")
 		s.delivered(s.backend.Respond(t.Context(), id, response))
 		s.server.Await(t, id)
 		requests := script.Requests(t)
@@ -78,7 +78,7 @@ func TestRespondEditsAnAnswerThatAGuardrailHolds(t *testing.T) {
 	equal(t, s.awaitWaits(id, 1).Waits, []execution.Wait{{Kind: execution.ForApproval, ExecutionID: id}})
 	edit := []byte(`{"edited_output":"Oh dear."}`)
 	_, err := s.backend.Respond(t.Context(), id, execution.Response{Approve: new(true), Body: edit})
-	failsWith(t, err, "Set approve = false")
+	testenv.ExpectError(t, err, "Set approve = false")
 	s.delivered(s.backend.Respond(t.Context(), id, execution.Response{Approve: new(false), Body: edit}))
 	equal(t, s.server.Await(t, id), "COMPLETED")
 	equal(t, s.get(id).OutputText, "Oh dear.")
@@ -102,7 +102,7 @@ func TestLostResponseIsNeverSentAgain(t *testing.T) {
 
 	remove := s.proxy.Intercept(respondRequests, testenv.Respond(http.StatusBadGateway, ""))
 	_, err := s.backend.Respond(t.Context(), id, approval)
-	failsWith(t, err, "It was not sent again")
+	testenv.ExpectError(t, err, "It was not sent again")
 	remove()
 	s.proxy.Intercept(respondRequests, testenv.AfterServer(testenv.ResetConnection()))
 	s.delivered(s.backend.Respond(t.Context(), id, approval))
@@ -127,12 +127,12 @@ func TestSignalReachesAChildDespiteLostWrites(t *testing.T) {
 	id := s.start(s.deploy(script, sample.Team("sequential", child)))
 	sample.AwaitCalls(t, script, 1)
 	_, err := s.backend.Respond(t.Context(), id, approval)
-	failsWith(t, err, "waits for no response")
+	testenv.ExpectError(t, err, "waits for no response")
 
 	signal := execution.Signal{Message: "Wrap up, ${OPENAI_BASE_URL}."}
 	remove := s.proxy.Intercept("POST /api/agent/*/signal", testenv.Respond(http.StatusOK, ""))
 	_, err = s.backend.Signal(t.Context(), id, signal)
-	failsWith(t, err, "did not keep it")
+	testenv.ExpectError(t, err, "did not keep it")
 	remove()
 
 	s.proxy.Intercept("POST /api/agent/*/signal", testenv.Times(2, testenv.Respond(http.StatusOK, "")))
@@ -142,7 +142,7 @@ func TestSignalReachesAChildDespiteLostWrites(t *testing.T) {
 	contains(t, script.Requests(t)[1].Body, signal.Message)
 
 	_, err = s.backend.Stop(t.Context(), id, execution.Stop{})
-	failsWith(t, err, "cancel = true")
+	testenv.ExpectError(t, err, "cancel = true")
 	s.delivered(s.backend.Stop(t.Context(), id, execution.Stop{Cancel: true, Reason: "Over budget & late?"}))
 	cancelled := s.get(id)
 	equal(t, cancelled.Status, execution.Cancelled)
@@ -166,7 +166,7 @@ func TestSignalIsRefusedByAnAgentThatWouldNotReadIt(t *testing.T) {
 	script := testenv.NewScript(t, testenv.Reply{Text: "Hi.", Hold: true})
 	id := s.start(s.deploy(script))
 	_, err := s.backend.Signal(t.Context(), id, execution.Signal{Message: "Hurry."})
-	failsWith(t, err, "Only an agent with tools")
+	testenv.ExpectError(t, err, "Only an agent with tools")
 }
 
 func TestControlChangesNothingButALiveAgent(t *testing.T) {
@@ -188,7 +188,7 @@ func TestControlChangesNothingButALiveAgent(t *testing.T) {
 		testenv.Check(t, err)
 		equal(t, receipt, execution.AlreadyFinished(failed, execution.Failed))
 		_, err = control(plain)
-		failsWith(t, err, "plain workflow")
+		testenv.ExpectError(t, err, "plain workflow")
 		_, err = control("no such ?run#")
 		if _, ok := errors.AsType[*execution.NotFoundError](err); !ok {
 			t.Errorf("an unknown id gives %v", err)

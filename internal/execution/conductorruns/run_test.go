@@ -80,7 +80,7 @@ func TestStartOnADeadServerDoesNotSpeakOfSpending(t *testing.T) {
 			_, _ = s.backend.Get(t.Context(), "x")
 		}
 		_, err := s.wait("support")
-		failsWith(t, err, "nothing was started", "connection refused")
+		testenv.ExpectError(t, err, "nothing was started", "connection refused")
 	}
 }
 
@@ -108,11 +108,11 @@ func TestLostStartRunsOnce(t *testing.T) {
 func TestRunsThatDoNotComplete(t *testing.T) {
 	s := newScene(t)
 	_, err := s.wait("no_such_agent")
-	failsWith(t, err, `no agent named "no_such_agent"`)
+	testenv.ExpectError(t, err, `no agent named "no_such_agent"`)
 
 	failing := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")), sample.Blocking("Hi"))
 	run, err := s.wait(failing)
-	failsWith(t, err, run.ID, failing, "failed: ", "The answer says Hi")
+	testenv.ExpectError(t, err, run.ID, failing, "failed: ", "The answer says Hi")
 
 	guarded := sample.Deploy(t, s.server, s.guarded())
 	run, err = s.watch(t.Context(), guarded, func(line string) {
@@ -120,7 +120,7 @@ func TestRunsThatDoNotComplete(t *testing.T) {
 			s.server.Must(t, http.MethodPost, "/agent/"+s.onlyRunOf(guarded).ID+"/respond", `{"approved":false,"reason":"Too dear."}`)
 		}
 	})
-	failsWith(t, err, run.ID, "was rejected: Too dear.")
+	testenv.ExpectError(t, err, run.ID, "was rejected: Too dear.")
 }
 
 func TestRunThatTimesOutOnTheServer(t *testing.T) {
@@ -128,7 +128,7 @@ func TestRunThatTimesOutOnTheServer(t *testing.T) {
 	script := testenv.NewScript(t, testenv.Reply{ToolCalls: []testenv.ToolCall{{Name: "lookup"}}, Delay: 2 * time.Second})
 	agent := s.deploy(script, sample.Tools(sample.HTTPTool(s.server, "lookup")), sample.Config{"timeoutSeconds": 1})
 	run, err := s.wait(agent)
-	failsWith(t, err, run.ID, "timed out on the server")
+	testenv.ExpectError(t, err, run.ID, "timed out on the server")
 	equal(t, s.onlyRunOf(agent).Status, execution.TimedOut)
 }
 
@@ -145,7 +145,7 @@ func TestInterruptCancelsTheRunAndSaysWhatItWaitedFor(t *testing.T) {
 		}
 	})
 	run := s.onlyRunOf(agent)
-	failsWith(t, err, run.ID, "interrupted", "waiting for a worker to take the task absent", "It has been cancelled")
+	testenv.ExpectError(t, err, run.ID, "interrupted", "waiting for a worker to take the task absent", "It has been cancelled")
 	equal(t, run.Status, execution.Cancelled)
 	equal(t, sample.Status(t, s.server, children(s.get(run.ID))[0]), "TERMINATED")
 }
@@ -161,7 +161,7 @@ func TestInterruptDuringTheStartCancelsTheRun(t *testing.T) {
 	}))
 	_, err := s.watch(ctx, agent, nil)
 	run := s.onlyRunOf(agent)
-	failsWith(t, err, run.ID, "It has been cancelled")
+	testenv.ExpectError(t, err, run.ID, "It has been cancelled")
 	equal(t, run.Status, execution.Cancelled)
 }
 
@@ -172,7 +172,7 @@ func TestRunThatCannotBeCancelledSaysSo(t *testing.T) {
 	s.proxy.Intercept("DELETE *", testenv.Respond(http.StatusForbidden, `{"message":"No."}`))
 	_, err := s.wait(agent)
 	run := s.onlyRunOf(agent)
-	failsWith(t, err, run.ID, "may still be running and spending", "403")
+	testenv.ExpectError(t, err, run.ID, "may still be running and spending", "403")
 	s.server.Must(t, http.MethodDelete, "/agent/"+run.ID+"/cancel", "")
 }
 

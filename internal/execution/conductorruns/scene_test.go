@@ -148,11 +148,3 @@ func contains(tb testing.TB, text string, parts ...string) {
 		}
 	}
 }
-
-func failsWith(tb testing.TB, err error, parts ...string) {
-	tb.Helper()
-	if err == nil {
-		tb.Fatalf("no error, but expected %q", parts)
-	}
-	contains(tb, err.Error(), parts...)
-}

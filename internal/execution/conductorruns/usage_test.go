@@ -89,7 +89,7 @@ func TestEveryCallCountsOnce(t *testing.T) {
 	detail := s.get(deepID)
 	equal(t, detail.Usage.Tokens(), execution.Tokens{Prompt: 4 * testenv.DefaultInputTokens, Completion: 4 * testenv.DefaultOutputTokens, Total: deepTokens})
 	_, err := s.backend.UsageOf(t.Context(), []string{plainID})
-	failsWith(t, err, "plain workflow")
+	testenv.ExpectError(t, err, "plain workflow")
 
 	for name, fault := range map[string]testenv.Hook{
 		"no route":     testenv.Respond(http.StatusNotFound, `{"message":"No static resource api/tasks/search-v2."}`),
@@ -171,7 +171,7 @@ func TestUnreadableUsageIsNeverAZero(t *testing.T) {
 		} {
 			remove := s.proxy.Intercept(pattern, fault)
 			_, err := backendAt(t, s.proxy.URL).UsageIn(t.Context(), execution.Filter{Agents: []string{agent}})
-			failsWith(t, err, s.proxy.URL)
+			testenv.ExpectError(t, err, s.proxy.URL)
 			remove()
 		}
 	}

@@ -79,7 +79,7 @@ func (a *runAction) read(ctx context.Context, config tfsdk.Config, diags *diag.D
 			"Chidori loses the outcome of a run whose request is dropped, so the action has to wait. Remove wait = false.")
 	}
 	if readRequest(ctx, a.Session, config, &model, diags) {
-		waiter.Timeout = readTimeout(ctx, model.Timeouts.Invoke, diags)
+		waiter.Timeout = core.RunTimeout(ctx, model.Timeouts.Invoke, diags)
 	}
 	return model, waiter
 }

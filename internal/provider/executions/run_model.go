@@ -2,13 +2,11 @@ package executions
 
 import (
 	"context"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-jsontypes/jsontypes"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -109,13 +107,4 @@ func readRequest(ctx context.Context, session *core.Session, config tfsdk.Config
 		return false
 	}
 	return session.Pending() || !core.Failed(diags, "Invalid run", checkRequest(session, model.request()))
-}
-
-// readTimeout takes the Create or Invoke method of a timeouts block.
-func readTimeout(ctx context.Context, read func(context.Context, time.Duration) (time.Duration, diag.Diagnostics), diags *diag.Diagnostics) time.Duration {
-	timeout, problems := read(ctx, execution.DefaultTimeout)
-	if diags.Append(problems...); !problems.HasError() && timeout <= 0 {
-		diags.AddAttributeError(path.Root("timeouts"), "Invalid timeout", "The timeout must be above zero, such as \"10m\".")
-	}
-	return timeout
 }

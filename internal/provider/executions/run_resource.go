@@ -98,7 +98,7 @@ func (r *runResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanReq
 	var wanted, had runModel
 	known := readRequest(ctx, r.Session, req.Config, &wanted, &resp.Diagnostics)
 	if known {
-		readTimeout(ctx, wanted.Timeouts.Create, &resp.Diagnostics)
+		core.RunTimeout(ctx, wanted.Timeouts.Create, &resp.Diagnostics)
 	}
 	if req.State.Raw.IsNull() {
 		return
@@ -124,7 +124,7 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	if backend == nil || !readRequest(ctx, r.Session, req.Config, &model, &resp.Diagnostics) {
 		return
 	}
-	waiter := execution.Waiter{Backend: backend, Timeout: readTimeout(ctx, model.Timeouts.Create, &resp.Diagnostics)}
+	waiter := execution.Waiter{Backend: backend, Timeout: core.RunTimeout(ctx, model.Timeouts.Create, &resp.Diagnostics)}
 	if resp.Diagnostics.HasError() {
 		return
 	}
