@@ -83,8 +83,7 @@ func AsStatus(err error, status int) (*StatusError, bool) {
 }
 
 func (c *call) statusError(response *http.Response) error {
-	// The status stands even if the explanation breaks off.
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+	body, broken := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 	message := serverMessage(response.Header, body)
 	if location, err := response.Location(); err == nil {
 		location.RawQuery, location.Fragment = "", ""
@@ -98,9 +97,14 @@ func (c *call) statusError(response *http.Response) error {
 		Request: c.label, Attempts: c.attempts,
 		Status: response.StatusCode, Header: response.Header, Message: message, Body: body,
 	}
-	if !failure.Transient() {
-		c.client.outage.answered()
+	if failure.Transient() {
+		return failure
 	}
+	// Only its body tells what a 404 or a 500 means.
+	if broken != nil {
+		return c.connectionError(broken)
+	}
+	c.client.outage.answered()
 	return failure
 }
 

@@ -21,6 +21,7 @@ var transientFaults = map[string]struct {
 }{
 	"reset":          {testenv.ResetConnection(), "Check that the server is running"},
 	"truncated body": {testenv.TruncateBody(), "closed before the reply was complete"},
+	"truncated 404":  {testenv.Respond(404, `{"message":"Not fo`, "Content-Length", "99"), "closed before the reply was complete"},
 	"429":            {testenv.Respond(429, "", "Retry-After", "0"), "429 Too Many Requests"},
 	"502":            {testenv.HTMLPage(502), "502 Bad Gateway"},
 	"503":            {testenv.Respond(503, "no healthy upstream"), "no healthy upstream"},
