@@ -27,7 +27,7 @@ func (e Expression) CheckIn(zone *time.Location) error {
 		}
 		if change.shift < 0 && e.sticksAt(change) {
 			return fmt.Errorf("%q %w, when the clocks of %s go back to %s. Choose a time outside that hour, or another zone",
-				e, ErrRunaway, zone, change.at.Format("15:04 on 2 January 2006"))
+				e, ErrRunaway, zone, change.at.Format("15:04 in January"))
 		}
 	}
 	return nil
