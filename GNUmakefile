@@ -8,8 +8,9 @@ GO_TEST := go test -race -count=1 -parallel=4 -timeout=45m
 PORT      ?= 8080
 PACKAGES  ?= ./...
 TESTFLAGS ?=
+POSTGRES_PACKAGES ?= $$(go list ./internal/... | grep -v -e chidori -e replay -e /cmd/ -e /testenv)
 
-.PHONY: build install server demo demo-chidori docs docs-check lint test test-terraform test-tofu
+.PHONY: build install server demo demo-chidori docs docs-check lint test test-postgres test-terraform test-tofu
 .NOTPARALLEL:
 
 # Build bin/terraform-provider-agentplane.
@@ -47,6 +48,10 @@ lint:
 # Run every check. All packages and both programs share one Conductor server.
 test: lint docs-check
 	$(SERVER) $(MAKE) --no-print-directory test-terraform test-tofu
+
+# Repeat Conductor's tests against two nodes that share PostgreSQL, as in production. make test has looked for races.
+test-postgres:
+	$(SERVER) -postgres $(GO_TEST) -race=false -skip Chidori $(POSTGRES_PACKAGES) $(TESTFLAGS)
 
 test-terraform:
 	AGENTPLANE_CLI=terraform $(GO_TEST) $(PACKAGES) $(TESTFLAGS)

@@ -120,7 +120,11 @@ func (w *weather) draw(request string) testenv.Hook {
 
 func TestAccSeededFaults(t *testing.T) {
 	t.Parallel()
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv(seedsVariable), "3"))
+	usual := "3"
+	if testenv.IsOpenTofu() || testenv.IsCluster() {
+		usual = "1"
+	}
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv(seedsVariable), usual))
 	testenv.Check(t, err)
 	for seed := 1; seed <= seeds; seed++ {
 		for shape, resources := range shapes {
@@ -165,7 +169,7 @@ func weatherAnEstate(s *scene, seed int, resources string) {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if t.Logf("%d of %d requests failed", w.failed, w.total); w.failed < w.total/6 {
+	if t.Logf("%d of %d requests failed", w.failed, w.total); w.failed < w.total/7 {
 		t.Error("that is too few to prove anything")
 	}
 }

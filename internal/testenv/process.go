@@ -20,18 +20,21 @@ import (
 // supervisor runs a server until its own standard input closes, and then removes the server's scratch folder.
 // Only this process holds the other end of that pipe, so the server stops however this process ends, SIGKILL included.
 const supervisor = `
-scratch=$1; shift
+scratch=$1 signal=$2; shift 2
 exec 3<&0
 "$@" </dev/null 3<&- &
 server=$!
-(read -r _ <&3; kill -KILL $server) &
+(read -r _ <&3; kill -s $signal $server) &
 watcher=$!
 wait $server
 kill $watcher 2>/dev/null
 rm -rf "$scratch"
 `
 
-const bootTimeout = 5 * time.Minute
+const (
+	bootTimeout = 5 * time.Minute
+	nobody      = 65534
+)
 
 // ProcessSpec describes a server program.
 type ProcessSpec struct {
@@ -41,6 +44,10 @@ type ProcessSpec struct {
 	Env []string
 	// Dir is its working folder. The default is the scratch folder, which is removed when it stops.
 	Dir string
+	// StopSignal names the signal that ends it, such as TERM. The default is KILL.
+	StopSignal string
+	// Unprivileged runs it as the user nobody if this process is root.
+	Unprivileged bool
 	// Ready reports whether it serves requests yet.
 	Ready func(ctx context.Context) bool
 }
@@ -63,13 +70,19 @@ func StartProcess(ctx context.Context, spec ProcessSpec) (*Process, error) {
 		return nil, err
 	}
 
-	args := append([]string{"-c", supervisor, "supervisor", scratch}, spec.Command...)
+	args := append([]string{"-c", supervisor, "supervisor", scratch, cmp.Or(spec.StopSignal, "KILL")}, spec.Command...)
 	cmd := exec.CommandContext(context.WithoutCancel(ctx), "/bin/sh", args...)
 	cmd.Dir = cmp.Or(spec.Dir, scratch)
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + scratch}, spec.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	// In a group of its own, the supervisor survives the terminal's Ctrl-C and can clean up.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if spec.Unprivileged && os.Geteuid() == 0 {
+		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+		if err := os.Chown(scratch, nobody, nobody); err != nil {
+			return nil, err
+		}
+	}
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -105,7 +118,7 @@ func (p *Process) awaitReady(ctx context.Context, ready func(context.Context) bo
 	return nil
 }
 
-// Stop kills the server and waits until it is gone. It may be called more than once.
+// Stop ends the server and waits until it is gone. It may be called more than once.
 func (p *Process) Stop() {
 	_ = p.lifeline.Close()
 	<-p.exited

@@ -15,12 +15,19 @@ import (
 )
 
 func main() {
-	port := flag.Int("port", 0, "loopback port for Conductor (default: a free one)")
+	port := flag.Int("port", 0, "loopback port of a single node (default: a free one)")
+	postgres := flag.Bool("postgres", false, "run two nodes on PostgreSQL, behind a proxy that alternates between them")
 	flag.Parse()
 
 	testenv.Main(func(t testenv.T) {
 		fmt.Printf("Starting Conductor %s...\n", tools.ConductorVersion)
-		conductor := testenv.StartConductor(t, testenv.ConductorOptions{Port: *port})
+		var conductor testenv.Conductor
+		if *postgres {
+			conductor = testenv.StartCluster(t)
+			testenv.Check(t, os.Setenv(testenv.ClusterVariable, "1"))
+		} else {
+			conductor = testenv.StartConductor(t, testenv.ConductorOptions{Port: *port})
+		}
 		shared := []string{
 			testenv.ConductorVariable + "=" + conductor.URL,
 			testenv.ModelVariable + "=" + testenv.SharedModel().URL,

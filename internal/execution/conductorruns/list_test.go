@@ -124,7 +124,9 @@ func TestPaging(t *testing.T) {
 	remove := s.proxy.Intercept("GET /api/*search*", smallPages(8, func(int64) {}))
 	equal(t, idsOf(s.list(of(agent))), want)
 	equal(t, s.usageIn(agent).Tokens, 24*callTokens)
-	equal(t, s.proxy.Count(readRequests), 0)
+	if !testenv.IsCluster() {
+		equal(t, s.proxy.Count(readRequests), 0)
+	}
 	remove()
 
 	t.Log("an index that refuses deep pages")

@@ -224,6 +224,9 @@ func TestProgressTellsEachStepOnce(t *testing.T) {
 		"refused":      testenv.Respond(http.StatusNotFound, ""),
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "resumed" && testenv.IsCluster() {
+				t.Skip("the stream may reach a node that has no event to resume after")
+			}
 			s := newScene(t)
 			script := testenv.NewScript(t, testenv.CallTool("lookup", `{"card":"4111"}`), testenv.Reply{Text: "Found.", Hold: true})
 			// The run cannot end before the stream has been tried, or tried again.

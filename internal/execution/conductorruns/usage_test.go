@@ -79,8 +79,10 @@ func TestEveryCallCountsOnce(t *testing.T) {
 
 	equal(t, s.usageIn(simple, deep, handoff), want)
 	equal(t, s.proxy.Count(runSearches), 1)
-	equal(t, s.proxy.Count(taskSearches), 3) // one for each level of the deepest tree
-	equal(t, s.proxy.Count(readRequests), 0)
+	if !testenv.IsCluster() {
+		equal(t, s.proxy.Count(taskSearches), 3) // one for each level of the deepest tree
+		equal(t, s.proxy.Count(readRequests), 0)
+	}
 
 	equal(t, s.usageOf(ids...), want)
 	child := children(s.get(deepID))[0]

@@ -37,6 +37,13 @@ var (
 		Pinned: "21", Install: condaForge("openjdk"),
 		Homepage: "https://adoptium.net",
 	}
+	// PostgreSQL is the server program. Its folder also holds initdb and pg_isready.
+	PostgreSQL = Tool{
+		Name: "postgres", VersionArg: "--version", Minimum: "14",
+		Elsewhere: []string{"/usr/lib/postgresql/*/bin", "/opt/homebrew/opt/postgresql*/bin"},
+		Pinned:    "17", Install: condaForge("postgresql"),
+		Homepage: "https://www.postgresql.org/download",
+	}
 	// Maven downloads Conductor.
 	Maven = Tool{
 		Name: "mvn", VersionArg: "--version", Minimum: "3.6.3",
