@@ -3,6 +3,7 @@ package provider
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/hashicorp/terraform-plugin-framework/action"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -16,6 +17,7 @@ import (
 	"terraform-provider-agentplane/internal/provider/agents"
 	"terraform-provider-agentplane/internal/provider/core"
 	"terraform-provider-agentplane/internal/provider/executions"
+	"terraform-provider-agentplane/internal/provider/fleets"
 	"terraform-provider-agentplane/internal/provider/replays"
 	"terraform-provider-agentplane/internal/provider/schedules"
 )
@@ -33,7 +35,23 @@ func Server(version string) func() tfprotov6.ProviderServer {
 		p.types.Actions = append(p.types.Actions, subject.Actions...)
 		p.types.Functions = append(p.types.Functions, subject.Functions...)
 	}
-	return providerserver.NewProtocol6(p)
+	return func() tfprotov6.ProviderServer {
+		shared := &sessionSharer{agentplane: p}
+		framework, _ := providerserver.NewProtocol6(shared)().(fleets.Provider)
+		return fleets.AddTo(framework, shared.session.Load)
+	}
+}
+
+// sessionSharer keeps the session for the fleet, which is served outside the framework.
+type sessionSharer struct {
+	*agentplane
+	session atomic.Pointer[core.Session]
+}
+
+func (s *sessionSharer) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	s.agentplane.Configure(ctx, req, resp)
+	session, _ := resp.ResourceData.(*core.Session)
+	s.session.Store(session)
 }
 
 type agentplane struct {

@@ -1,0 +1,116 @@
+package fleet
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/schedule"
+)
+
+func (p *Plan) planDeletions() {
+	leaving, unnamed := p.leaving()
+	if unknown := p.config.Unknown; unknown.AllAgents && len(p.prior.Agents) > 0 || unknown.AllSchedules && len(p.prior.Schedules) > 0 ||
+		unknown.Release && leaving.count() > 0 {
+		p.Findings.Warnf("", "Deletions are not known until apply", "This plan cannot name all that the fleet will delete, because the keys of agents or "+
+			"schedules, or release, depend on a value that is not known yet. Apply still stops before its first write if it would delete "+
+			"every agent or more than max_deletions objects.")
+	}
+	if p.config.Unknown.Release {
+		return
+	}
+	release := setOf(p.config.Release)
+	p.released.Agents, p.Deletions.Agents = partition(leaving.Agents, release)
+	p.released.Schedules, p.Deletions.Schedules = partition(leaving.Schedules, release)
+	if p.released.count() > 0 {
+		p.Findings.Warnf(ArgRelease, "The fleet will release "+plural(p.released.count(), "object"),
+			"These stay on the server as they are, and this fleet no longer manages them.\n\n%s", p.released.describe(math.MaxInt))
+	}
+	if p.Deletions.count() == 0 {
+		return
+	}
+	p.checkRenames()
+	if unnamed == 0 {
+		p.checkOrphans()
+	}
+	// A definition whose name is not known yet may turn out to be one of the agents that seem to leave.
+	if p.checkLimits(max(len(p.Deletions.Agents)-unnamed, 0)) {
+		p.Findings = append(p.Findings, p.Deletions.Announce()...)
+	}
+}
+
+// leaving is what the state has and the configuration lacks. Unnamed counts the definitions of unknown name.
+func (p *Plan) leaving() (leaving Names, unnamed int) {
+	if !p.config.Unknown.AllAgents {
+		agents := p.prior.agentsByName()
+		for _, step := range p.Agents {
+			if delete(agents, step.Record.Name); step.Record.Name == "" {
+				unnamed++
+			}
+		}
+		leaving.Agents = sortedKeys(agents)
+	}
+	for name := range p.prior.Schedules {
+		if _, stays := p.config.Schedules[name]; !stays && !p.config.Unknown.AllSchedules {
+			leaving.Schedules = append(leaving.Schedules, name)
+		}
+	}
+	slices.Sort(leaving.Schedules)
+	return leaving, unnamed
+}
+
+func partition(names []string, set map[string]bool) (in, out []string) {
+	for _, name := range names {
+		if set[name] {
+			in = append(in, name)
+		} else {
+			out = append(out, name)
+		}
+	}
+	return in, out
+}
+
+// Announce names every object that a plan deletes, since Terraform counts the whole fleet as one change.
+func (n Names) Announce() (warnings finding.List) {
+	if n.count() > 0 {
+		warnings.Warnf("", "The fleet will delete "+plural(n.count(), "object"), "%s", n.describe(math.MaxInt))
+	}
+	return warnings
+}
+
+// checkLimits keeps a mistyped path or an empty variable from wiping a server.
+func (p *Plan) checkLimits(agents int) (ok bool) {
+	const keep = "To take objects out of the fleet without deleting them, list their names in release."
+	switch count := agents + len(p.Deletions.Schedules); {
+	case agents > 0 && agents == len(p.prior.Agents):
+		p.Findings.Errorf(ArgAgents, "This would delete every agent of the fleet", "%s\n\nCheck the folder and the pattern that agents is built "+
+			"from. If you mean it, destroy the fleet, or add the new agents in one apply and remove the old ones in the next. %s",
+			p.Deletions.describe(maxListed), keep)
+	case count > p.config.MaxDeletions:
+		p.Findings.Errorf(ArgMaxDeletions, "This would delete more than max_deletions allows", "%s\n\nThe limit is %d. Check what agents and "+
+			"schedules are built from. If you mean it, set max_deletions = %d for this apply. %s",
+			p.Deletions.describe(maxListed), p.config.MaxDeletions, count, keep)
+	default:
+		return true
+	}
+	return false
+}
+
+// checkOrphans refuses to delete an agent that a schedule of the fleet goes on starting.
+func (p *Plan) checkOrphans() {
+	deleted, orphans := setOf(p.Deletions.Agents), map[string][]string{}
+	for _, name := range sortedKeys(p.config.Schedules) {
+		if target := p.config.Schedules[name][schedule.ArgAgent]; deleted[target] {
+			orphans[target] = append(orphans[target], name)
+		}
+	}
+	var lines []string
+	for _, target := range sortedKeys(orphans) {
+		lines = append(lines, target+" is started by "+strings.Join(clipped(orphans[target], maxListed), ", "))
+	}
+	if len(lines) > 0 {
+		p.Findings.Errorf(ArgSchedules, "Schedules would outlive their agent", "This plan deletes agents that schedules of the fleet still start, so "+
+			"every firing would fail. Remove the schedules too, or point them at other agents.\n\n%s", strings.Join(clipped(lines, maxListed), "\n"))
+	}
+}
