@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"maps"
 
+	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
 // Destroy deletes all that the state has. Replaced lists the schedules that a new fleet will make again without
 // saying whether they are paused. An error means that nothing was deleted.
 func (s Server) Destroy(ctx context.Context, state State, replaced []string) (Result, error) {
+	s.hideHeaders(ctx, state)
 	names := state.Names()
 	replaced, _ = partition(replaced, setOf(names.Schedules))
 	findings, err := s.checkPauses(ctx, state, replaced)
@@ -47,15 +49,17 @@ func (r *run) deleteSchedule(ctx context.Context, name string) {
 
 func (r *run) deleteAgents(ctx context.Context, names []string) {
 	held := maps.Clone(r.agents)
+	var removals []agent.Removal
 	r.each(names, func(name string) {
-		warnings, err := r.Agents.Delete(ctx, held[name].Record)
+		removal, err := r.Agents.Remove(ctx, held[name].Record)
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.result.Findings = append(r.result.Findings, warnings...)
 		if r.note(ArgAgents, name, fmt.Sprintf("Cannot delete the agent %q", name), nil, err); err == nil {
 			delete(r.agents, name)
+			removals = append(removals, removal)
 		}
 	})
+	r.result.Findings = append(r.result.Findings, r.Agents.TidyUp(ctx, removals...)...)
 }
 
 func (r *run) forget(names Names) {

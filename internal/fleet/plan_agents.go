@@ -119,6 +119,7 @@ func (p agentPlanner) check(ctx context.Context, step *AgentStep, definition *ag
 	name := definition.Name()
 	if deploy != nil {
 		step.Record, step.Complete, step.deploy, name = deploy.Record, true, deploy, deploy.Record.Name
+		step.findings = append(step.findings, deploy.Warnings...)
 	}
 	if _, ours := p.byName[name]; p.config.Adopt && !ours && agent.CheckName(name) == nil {
 		// What could not be deployed, such as a text with masked headers, can still be adopted as it stands.

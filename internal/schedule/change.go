@@ -30,7 +30,7 @@ const maxWrites = 2
 
 func (c *change) apply(ctx context.Context, options Options) error {
 	if !options.AgentExists && (c.current == nil || c.current.Spec.Agent != c.spec.Agent) {
-		if err := checkAgent(ctx, c.client, c.spec.Agent); err != nil {
+		if err := CheckAgent(ctx, c.client, c.spec.Agent); err != nil {
 			return err
 		}
 	}
@@ -139,7 +139,8 @@ func (c *change) outcome() Outcome {
 	return Outcome{Observed: c.current, Pause: record}
 }
 
-func checkAgent(ctx context.Context, client *conductor.Client, name string) error {
+// CheckAgent refuses a name that no agent on the server has.
+func CheckAgent(ctx context.Context, client *conductor.Client, name string) error {
 	target, err := client.ScheduleTarget(ctx, name)
 	switch {
 	case err != nil:

@@ -151,6 +151,7 @@ resource "agentplane_schedule" "c" {
   cron   = "0 9 * * *"
   prompt = "hi"
 }
+resource "agentplane_fleet" "fleet" { agents = { f = "{name: f, model: openai/gpt-4o}" } }
 resource "agentplane_schedules_exclusive" "d" {
   agents         = ["a"]
   schedule_names = ["c"]

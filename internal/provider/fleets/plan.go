@@ -42,9 +42,7 @@ func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRe
 	if diags.report(findings); diags.failed("Cannot check the fleet on the server", err) {
 		return resp, nil
 	}
-	if diags.report(plan.Findings); replacing {
-		diags.AddWarning("Replacing the fleet deletes all of it first", "Every agent and schedule of this fleet is deleted and then made again.")
-	} else {
+	if diags.report(plan.Findings); !replacing {
 		diags.report(r.claim(plan.Deletions, plan.Agents, slices.Collect(maps.Keys(config.Schedules))))
 	}
 	prior.private.PlannedIn = r.session.Claims.Marker()
