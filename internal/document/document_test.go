@@ -129,7 +129,7 @@ func TestDiffPairsNamedItems(t *testing.T) {
 
 var awkwardTexts = []string{
 	"", "a", "no", "null", "1", "1.0", "007", "0x1", "~", "<<", "- x", "a: b", "# c", " lead", "trail ", "x\n", "\n\nx", " a\nb", "a \nb\n\n",
-	"\ta\nb", "a\r\nb", "😀", "\u2028", "\u0085", "\ufeff", "\x7f", `"`, "'", `\`, "${X}", "2027-01-02", "!t", "*a", "{a}", "---", "a\n---\nb",
+	"\ta\nb", "a\r\nb", "😀", "\ue000", "\u2028", "\u0085", "\ufeff", "\x7f", `"`, "'", `\`, "${X}", "2027-01-02", "!t", "*a", "{a}", "---", "a\n---\nb",
 }
 
 func randomValue(r *rand.Rand, depth int) *document.Value {

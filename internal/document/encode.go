@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -87,31 +86,4 @@ func canonicalNumber(text string) string {
 		return text
 	}
 	return strconv.FormatFloat(f, 'f', -1, 64)
-}
-
-// YAML writes the value for a person to edit, with its keys in their order and long texts as blocks.
-func (v *Value) YAML() (string, error) {
-	text, err := yaml.Dump(v.yamlNode(), yaml.WithIndent(2), yaml.WithCompactSeqIndent(false), yaml.WithLineWidth(-1))
-	return string(text), err
-}
-
-func (v *Value) yamlNode() *yaml.Node {
-	node := &yaml.Node{Kind: yaml.ScalarNode}
-	switch v.Kind {
-	case List:
-		node.Kind = yaml.SequenceNode
-		for _, item := range v.Items {
-			node.Content = append(node.Content, item.yamlNode())
-		}
-	case Object:
-		node.Kind = yaml.MappingNode
-		for _, m := range v.Members {
-			node.Content = append(node.Content, NewString(m.Key).yamlNode(), m.Value.yamlNode())
-		}
-	case String:
-		node.SetString(v.Text)
-	default:
-		node.Value = string(v.JSON())
-	}
-	return node
 }
