@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-cleanhttp"
@@ -44,20 +45,19 @@ type Client struct {
 	pool    *http.Transport
 	secrets secrets
 	outage  outage
+	// certificateAsked is set once the server has asked for a client certificate.
+	certificateAsked atomic.Bool
 }
 
 // New checks the configuration and sends nothing.
 func New(config Config) (*Client, error) {
-	tlsConfig, err := config.tls()
-	if err != nil {
+	c := &Client{config: config, pool: cleanhttp.DefaultPooledTransport()}
+	c.pool.MaxIdleConnsPerHost = idleConnections
+	c.pool.HTTP2 = &http.HTTP2Config{SendPingTimeout: pingAfter}
+	var err error
+	if c.pool.TLSClientConfig, err = config.tls(&c.certificateAsked); err != nil {
 		return nil, err
 	}
-	pool := cleanhttp.DefaultPooledTransport()
-	pool.TLSClientConfig = tlsConfig
-	pool.MaxIdleConnsPerHost = idleConnections
-	pool.HTTP2 = &http.HTTP2Config{SendPingTimeout: pingAfter}
-
-	c := &Client{config: config, pool: pool}
 	named := map[string]bool{}
 	for name, value := range config.Headers {
 		switch canonical := http.CanonicalHeaderKey(name); {
@@ -112,7 +112,7 @@ func withoutUser(address *url.URL) string {
 	return shown.String()
 }
 
-func (c Config) tls() (*tls.Config, error) {
+func (c Config) tls(certificateAsked *atomic.Bool) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if c.CACertPEM != "" {
 		roots, err := x509.SystemCertPool()
@@ -124,12 +124,16 @@ func (c Config) tls() (*tls.Config, error) {
 		}
 		config.RootCAs = roots
 	}
+	var pair tls.Certificate
 	if c.ClientCertPEM != "" || c.ClientKeyPEM != "" {
-		pair, err := tls.X509KeyPair([]byte(c.ClientCertPEM), []byte(c.ClientKeyPEM))
-		if err != nil {
+		var err error
+		if pair, err = tls.X509KeyPair([]byte(c.ClientCertPEM), []byte(c.ClientKeyPEM)); err != nil {
 			return nil, fmt.Errorf("client_cert_pem and client_key_pem are not a PEM certificate and its key: %w", err)
 		}
-		config.Certificates = []tls.Certificate{pair}
+	}
+	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		certificateAsked.Store(true)
+		return &pair, nil
 	}
 	return config, nil
 }

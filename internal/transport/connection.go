@@ -39,6 +39,10 @@ func (c *call) connectionError(err error) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		e.text = "the connection closed before the reply was complete"
 	}
+	// TLS 1.3 refuses a certificate after the handshake, and the refusal is often lost with the connection.
+	if c.client.certificateAsked.Load() && !e.isTLS() && !e.Timeout() {
+		e.advice += " The server asks for a client certificate: set client_cert_pem and client_key_pem to one that it accepts."
+	}
 	if c.proxy != "" {
 		e.advice += " The request went to the proxy at " + c.proxy + ", which HTTPS_PROXY or HTTP_PROXY names; NO_PROXY exempts a host."
 	}

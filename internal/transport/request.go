@@ -56,14 +56,15 @@ func (c *Client) timeout(r Request) time.Duration {
 }
 
 func (c *Client) build(ctx context.Context, r Request) (*retryablehttp.Request, error) {
-	target := c.config.BaseURL.String()
+	parts := []string{c.config.BaseURL.String()}
 	for _, segment := range r.Path {
 		// Servers and proxies resolve these, escaped or not, to another route.
 		if segment == "" || segment == "." || segment == ".." {
 			return nil, fmt.Errorf("%q cannot be used as a name or an id", segment)
 		}
-		target += "/" + url.PathEscape(segment)
+		parts = append(parts, url.PathEscape(segment))
 	}
+	target := strings.Join(parts, "/")
 	if len(r.Query) > 0 {
 		target += "?" + r.Query.Encode()
 	}

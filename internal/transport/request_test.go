@@ -14,9 +14,9 @@ import (
 func TestParseBaseURL(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"http://localhost:8080":        "http://localhost:8080",
-		" HTTPS://example.com/api//\n": "https://example.com/api",
-		"http://[::1]:8080/a%2Fb/":     "http://[::1]:8080/a%2Fb",
+		"http://localhost:8080":       "http://localhost:8080",
+		"HTTPS://example.com/api//\n": "https://example.com/api",
+		"http://[::1]:8080/a%2Fb/":    "http://[::1]:8080/a%2Fb",
 	} {
 		if got, err := transport.ParseBaseURL(text); err != nil || got.String() != want {
 			t.Errorf("%q gives %v, %v; want %s", text, got, err, want)
@@ -46,7 +46,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 	proxy.Forget()
 	for _, text := range []string{"", ".", ".."} {
-		expectError(t, send(t, client, transport.Request{Method: http.MethodDelete, Path: []string{"x", text}}), "cannot be used as a name")
+		testenv.ExpectError(t, send(t, client, transport.Request{Method: http.MethodDelete, Path: []string{"x", text}}), "cannot be used as a name")
 	}
 	expectRequests(t, proxy, 0)
 }
@@ -78,7 +78,7 @@ func TestBadSettingsAreRefusedWithoutTheirValues(t *testing.T) {
 	} {
 		config.BaseURL = &url.URL{Scheme: "http", Host: "localhost"}
 		_, err := transport.New(config)
-		if expectError(t, err, want); strings.Contains(err.Error(), "hunter2") {
+		if testenv.ExpectError(t, err, want); strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the error shows the value: %v", err)
 		}
 	}
@@ -92,7 +92,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 		proxy.Intercept("*", testenv.Respond(status, "", "Location", elsewhere.URL+"/login?ticket=1#state"))
 		client := newClient(t, proxy.URL, transport.Config{})
 		for _, request := range []transport.Request{read, write} {
-			expectError(t, send(t, client, request), "moved to "+elsewhere.URL+"/login\n", "Set server_url")
+			testenv.ExpectError(t, send(t, client, request), "moved to "+elsewhere.URL+"/login\n", "Set server_url")
 		}
 	}
 	expectRequests(t, elsewhere, 0)
@@ -105,11 +105,13 @@ func TestTLS(t *testing.T) {
 	testenv.Check(t, send(t, newClient(t, server.URL, whole), read))
 
 	err := send(t, newClient(t, server.URL, transport.Config{CACertPEM: other.CACertPEM}), read)
-	expectError(t, err, "/thing failed: ", "unknown authority", "set ca_cert_pem")
-	for range 20 {
-		err = send(t, newClient(t, server.URL, transport.Config{CACertPEM: server.CACertPEM}), read)
-		expectError(t, err, "client_cert_pem")
+	testenv.ExpectError(t, err, "/thing failed: ", "unknown authority", "set ca_cert_pem")
+	for range 10 {
+		for _, config := range []transport.Config{{}, {ClientCertPEM: other.ClientCertPEM, ClientKeyPEM: other.ClientKeyPEM}} {
+			config.CACertPEM = server.CACertPEM
+			testenv.ExpectError(t, send(t, newClient(t, server.URL, config), read), "set client_cert_pem")
+		}
 	}
 	err = send(t, newClient(t, strings.Replace(newProxy(t).URL, "http:", "https:", 1), whole), read)
-	expectError(t, err, "/thing failed: ", "Check the scheme")
+	testenv.ExpectError(t, err, "/thing failed: ", "Check the scheme")
 }

@@ -51,11 +51,11 @@ func TestTransientFaultsAreRetriedOnlyWhereThatIsSafe(t *testing.T) {
 
 			proxy.Forget()
 			proxy.Intercept("*", testenv.AfterServer(fault.hook))
-			expectError(t, send(t, client, write), "POST "+proxy.URL+"/thing", fault.cause)
+			testenv.ExpectError(t, send(t, client, write), "POST "+proxy.URL+"/thing", fault.cause)
 			expectRequests(t, proxy, 1)
 
 			proxy.Forget()
-			expectError(t, send(t, client, idempotent), "after 5 attempts", fault.cause)
+			testenv.ExpectError(t, send(t, client, idempotent), "after 5 attempts", fault.cause)
 			expectRequests(t, proxy, retries+1)
 		})
 	}
@@ -89,7 +89,7 @@ func TestFirmAnswersAreNotRetried(t *testing.T) {
 			request.MaxBytes = 1 << 20
 			// The second call shows that a firm answer is no outage.
 			for range 2 {
-				expectError(t, send(t, client, request), append(test.want, "GET "+proxy.URL+"/thing")...)
+				testenv.ExpectError(t, send(t, client, request), append(test.want, "GET "+proxy.URL+"/thing")...)
 			}
 			expectRequests(t, proxy, 2)
 		})
@@ -101,7 +101,7 @@ func TestAPageNeverPassesForASuccessfulWrite(t *testing.T) {
 	for _, contentType := range []string{"text/html", "Text/HTML; charset=utf-8", "text/plain", "application/json"} {
 		proxy := newProxy(t)
 		proxy.Intercept("*", testenv.Respond(200, "\n<html><body>Sign in</body></html>", "Content-Type", contentType))
-		expectError(t, newClient(t, proxy.URL, transport.Config{}).Send(t.Context(), write, transport.Discard), "web page")
+		testenv.ExpectError(t, newClient(t, proxy.URL, transport.Config{}).Send(t.Context(), write, transport.Discard), "web page")
 	}
 }
 
@@ -109,7 +109,7 @@ func TestATruncatedReplyIsNoSuccessfulWrite(t *testing.T) {
 	t.Parallel()
 	proxy := newProxy(t)
 	proxy.Intercept("*", testenv.TruncateBody())
-	expectError(t, newClient(t, proxy.URL, transport.Config{}).Send(t.Context(), write, transport.Discard), "closed before")
+	testenv.ExpectError(t, newClient(t, proxy.URL, transport.Config{}).Send(t.Context(), write, transport.Discard), "closed before")
 }
 
 func TestAHungServerCostsThreeTimeouts(t *testing.T) {
@@ -120,7 +120,7 @@ func TestAHungServerCostsThreeTimeouts(t *testing.T) {
 			proxy := newProxy(t)
 			proxy.Intercept("*", hook)
 			err := send(t, newClient(t, proxy.URL, transport.Config{Timeout: 50 * time.Millisecond}), read)
-			expectError(t, err, "after 3 attempts", "timeout of 50ms", "raise request_timeout")
+			testenv.ExpectError(t, err, "after 3 attempts", "timeout of 50ms", "raise request_timeout")
 		})
 	}
 }
@@ -137,7 +137,7 @@ func TestAWriteThatNeverConnectedIsRepeated(t *testing.T) {
 	t.Parallel()
 	server := httptest.NewServer(answerOK)
 	server.Close()
-	expectError(t, send(t, newClient(t, server.URL, transport.Config{}), write), "after 5 attempts", "Check that the server is running")
+	testenv.ExpectError(t, send(t, newClient(t, server.URL, transport.Config{}), write), "after 5 attempts", "Check that the server is running")
 }
 
 func TestRetryIfRepeatsAnyRequest(t *testing.T) {
@@ -158,10 +158,10 @@ func TestOneCallFindsAnOutageForAll(t *testing.T) {
 			proxy := newProxy(t)
 			remove := proxy.Intercept("*", fault.hook)
 			client := newClient(t, proxy.URL, transport.Config{})
-			expectError(t, send(t, client, read), fault.cause)
+			testenv.ExpectError(t, send(t, client, read), fault.cause)
 			for range 1000 {
 				err := send(t, client, write)
-				if expectError(t, err, proxy.URL, fault.cause); !errors.Is(err, transport.ErrNotSent) {
+				if testenv.ExpectError(t, err, proxy.URL, fault.cause); !errors.Is(err, transport.ErrNotSent) {
 					t.Fatalf("got %v, want ErrNotSent", err)
 				}
 			}
@@ -184,7 +184,7 @@ func TestOneFailingRouteIsNoOutageWhileOthersAnswer(t *testing.T) {
 		}
 		w.WriteHeader(http.StatusServiceUnavailable)
 	})
-	expectError(t, send(t, client, read), "503")
+	testenv.ExpectError(t, send(t, client, read), "503")
 	testenv.Check(t, send(t, client, write))
 }
 
@@ -219,7 +219,7 @@ func TestAnEventStreamIsNotRepeatedOnceItHasBegun(t *testing.T) {
 	proxy.Intercept("*", testenv.TruncateBody())
 	stream := read
 	stream.EventStream = true
-	expectError(t, send(t, newClient(t, proxy.URL, transport.Config{}), stream), "closed before")
+	testenv.ExpectError(t, send(t, newClient(t, proxy.URL, transport.Config{}), stream), "closed before")
 	expectRequests(t, proxy, 2)
 }
 
@@ -237,7 +237,7 @@ func TestAnErrorReplyKeepsTheConnection(t *testing.T) {
 	t.Cleanup(server.Close)
 	client := newClient(t, server.URL, transport.Config{})
 	for range 20 {
-		expectError(t, send(t, client, read), "404")
+		testenv.ExpectError(t, send(t, client, read), "404")
 	}
 	if got := connections.Load(); got != 1 {
 		t.Errorf("20 calls opened %d connections", got)

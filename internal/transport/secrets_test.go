@@ -25,11 +25,11 @@ func TestAnEchoedSecretIsMaskedHoweverItIsQuoted(t *testing.T) {
 	random, alphabet := rand.New(rand.NewPCG(1, 1)), []rune(`ab1 "\/&<'+=%é`)
 	proxy := newProxy(t)
 	for range 30 {
-		secret := marker
-		for range 8 {
-			secret += string(alphabet[random.IntN(len(alphabet))])
+		middle := make([]rune, 8)
+		for i := range middle {
+			middle[i] = alphabet[random.IntN(len(alphabet))]
 		}
-		secret += marker
+		secret := marker + string(middle) + marker
 		client := newClient(t, proxy.URL, transport.Config{Headers: map[string]string{"X-Key": "Bearer " + secret}})
 		for _, echo := range []string{
 			secret, "Bearer " + secret, fmt.Sprintf("%q", secret), testenv.JSON(t, secret),
@@ -40,7 +40,7 @@ func TestAnEchoedSecretIsMaskedHoweverItIsQuoted(t *testing.T) {
 			for _, body := range []string{"bad " + echo, testenv.JSON(t, map[string]string{"message": "bad " + echo})} {
 				remove := proxy.Intercept("*", testenv.Respond(400, body))
 				err := send(t, client, read)
-				if expectError(t, err, "bad "); strings.Contains(err.Error(), marker) {
+				if testenv.ExpectError(t, err, "bad "); strings.Contains(err.Error(), marker) {
 					t.Fatalf("the secret %q shows: %v", secret, err)
 				}
 				remove()
@@ -58,7 +58,7 @@ func TestCredentialsInTheURLAreSentAndNeverShown(t *testing.T) {
 	})
 	for user, want := range map[string]string{"me:" + marker: "me:" + transport.Masked, marker: transport.Masked + ":"} {
 		client := newClient(t, strings.Replace(proxy.URL, "//", "//"+user+"@", 1), transport.Config{})
-		expectError(t, send(t, client, read), "GET "+proxy.URL+"/thing", "Basic "+transport.Masked+" is "+want)
+		testenv.ExpectError(t, send(t, client, read), "GET "+proxy.URL+"/thing", "Basic "+transport.Masked+" is "+want)
 		if client.URL() != proxy.URL {
 			t.Errorf("the URL reads %s", client.URL())
 		}
@@ -70,7 +70,7 @@ func TestAReadersErrorIsMaskedToo(t *testing.T) {
 	client := newClient(t, newProxy(t).URL, transport.Config{})
 	client.Hide(marker, marker+"_longer", "1")
 	err := client.Send(t.Context(), read, func(transport.Reply) error { return errors.New("1: " + marker + "_longer.") })
-	expectError(t, err, "1: "+transport.Masked+".")
+	testenv.ExpectError(t, err, "1: "+transport.Masked+".")
 }
 
 func TestLogsShowEachAttemptAndNothingSecret(t *testing.T) {

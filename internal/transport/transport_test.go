@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 	"time"
 
@@ -53,18 +52,6 @@ func send(t *testing.T, client *transport.Client, request transport.Request) err
 		t.Error("the call succeeded without the server's answer")
 	}
 	return err
-}
-
-func expectError(t *testing.T, err error, texts ...string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("no error, want one with %q", texts)
-	}
-	for _, text := range texts {
-		if !strings.Contains(err.Error(), text) {
-			t.Errorf("the error lacks %q: %v", text, err)
-		}
-	}
 }
 
 func expectRequests(t *testing.T, proxy *testenv.Proxy, want int) {
