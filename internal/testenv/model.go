@@ -35,6 +35,12 @@ func SharedModel() Model {
 	return ownModel()
 }
 
+// UseOwnModel makes this process ignore a shared model, which a shell may still name after it has stopped.
+func UseOwnModel(t T) {
+	t.Helper()
+	Check(t, os.Unsetenv(ModelVariable))
+}
+
 // Reply is one turn of the model.
 type Reply struct {
 	// Text is the answer, unless there are ToolCalls.

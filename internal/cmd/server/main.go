@@ -20,6 +20,7 @@ func main() {
 	flag.Parse()
 
 	testenv.Main(func(t testenv.T) {
+		testenv.UseOwnModel(t)
 		fmt.Printf("Starting Conductor %s...\n", tools.ConductorVersion)
 		var conductor testenv.Conductor
 		if *postgres {
