@@ -10,7 +10,7 @@ PACKAGES  ?= ./...
 TESTFLAGS ?=
 POSTGRES_PACKAGES ?= $$(go list ./internal/... | grep -v -e chidori -e replay -e /cmd/ -e /testenv)
 
-.PHONY: build install server demo demo-chidori docs docs-check lint test test-postgres test-terraform test-tofu
+.PHONY: build install snapshot server demo demo-chidori docs docs-check lint test test-postgres test-terraform test-tofu
 .NOTPARALLEL:
 
 # Build bin/terraform-provider-agentplane.
@@ -20,6 +20,10 @@ build:
 # Put the provider where terraform init and tofu init find it.
 install:
 	@go run ./internal/cmd/install
+
+# Build the release archives and their checksums in dist/, unsigned.
+snapshot:
+	$(TOOL) goreleaser release --snapshot --clean --skip=sign
 
 # Run Conductor with a scripted model until Ctrl-C.
 server:
@@ -45,8 +49,12 @@ lint:
 	$(TOOL) golangci-lint run
 	$(TOOL) actionlint $$(find .github/workflows examples -name '*.y*ml' -exec grep -l 'runs-on:' {} +)
 
-# Run every check. All packages and both programs share one Conductor server.
+# Run every check. Asking for the versions installs the programs before any test waits for them.
+# All packages and both programs share one Conductor server.
 test: lint docs-check
+	$(TOOL) terraform version
+	$(TOOL) tofu version
+	$(TOOL) chidori --version
 	$(SERVER) $(MAKE) --no-print-directory test-terraform test-tofu
 
 # Repeat Conductor's tests against two nodes that share PostgreSQL, as in production. make test has looked for races.

@@ -24,6 +24,11 @@ var (
 		Pinned: "1.7.12", Install: condaForge("actionlint"),
 		Homepage: "https://github.com/rhysd/actionlint",
 	}
+	GoReleaser = Tool{
+		Name: "goreleaser", VersionArg: "--version", Minimum: "2.6",
+		Pinned: "2.11.2", Install: condaForge("goreleaser"),
+		Homepage: "https://goreleaser.com/install",
+	}
 	// Java runs Conductor. A new enough JDK often sits beside an older default one.
 	Java = Tool{
 		Name: "java", VersionArg: "-version", Minimum: "21",
