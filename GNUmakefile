@@ -10,6 +10,9 @@ PACKAGES  ?= ./...
 TESTFLAGS ?=
 POSTGRES_PACKAGES ?= $$(go list ./internal/... | grep -v -e chidori -e replay -e /cmd/ -e /testenv)
 
+# A cache that checkouts share reports one checkout's findings in another.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
+
 .PHONY: build install snapshot server demo demo-chidori docs docs-check lint test test-postgres test-terraform test-tofu
 .NOTPARALLEL:
 

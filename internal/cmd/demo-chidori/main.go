@@ -26,6 +26,7 @@ func main() {
 }
 
 func play(t testenv.T) {
+	testenv.UseOwnModel(t)
 	story := narrate.Begin(t, introduction)
 
 	story.Step("Build the provider and start Chidori %s, with strict replay", tools.Chidori.Pinned)

@@ -27,6 +27,7 @@ func Test(t *testing.T, testCase resource.TestCase) {
 	prepared.Do(func() { testenv.Check(t, prepareEnvironment(cli)) })
 
 	factories := map[string]func() (tfprotov6.ProviderServer, error){
+		//nolint:unparam // The testing library fixes this signature.
 		"agentplane": func() (tfprotov6.ProviderServer, error) { return provider.Server("test")(), nil },
 	}
 	maps.Copy(factories, testCase.ProtoV6ProviderFactories)
