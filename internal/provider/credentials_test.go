@@ -110,6 +110,10 @@ resource "agentplane_schedules_exclusive" "it" {
   agents         = [agentplane_deployment.it.name]
   schedule_names = [agentplane_schedule.it.name]
 }
+resource "agentplane_fleet" "it" {
+  agents    = { one = "{name: PREFIX_fleet, model: MODEL}" }
+  schedules = { PREFIX_fleets = { agent = "PREFIX_fleet", cron = "0 0 29 2 *", prompt = "Report." } }
+}
 resource "agentplane_run" "it" {
   agent    = agentplane_deployment_manifest.it.name
   prompt   = "Hello."

@@ -42,7 +42,7 @@ var faults = map[string]fault{
 // writes are the requests that change the server.
 var writes = []string{"POST /api/agent/deploy", "POST /api/scheduler/schedules", "DELETE *"}
 
-// faultyModule has one of each resource that reads or deletes anything, none waiting for another.
+// faultyModule has one of each resource that Conductor serves, none waiting for another.
 const faultyModule = `
 variable "name" {}
 variable "text" {}
@@ -61,14 +61,23 @@ resource "agentplane_schedule" "it" {
   cron   = "0 0 29 2 *"
   prompt = var.text
 }
+resource "agentplane_fleet" "it" {
+  agents    = { one = jsonencode({ name = "${var.name}_fleet", model = "MODEL", instructions = var.text }) }
+  schedules = { "${var.name}_fleets" = { agent = "PREFIX_base", cron = "0 0 29 2 *", prompt = var.text } }
+}
+resource "agentplane_run" "it" {
+  count  = var.text == "Run." ? 1 : 0
+  agent  = "PREFIX_base"
+  prompt = var.text
+}
 resource "agentplane_schedules_exclusive" "it" {
   agents         = ["${var.name}_none"]
   schedule_names = []
 }
 `
 
-// writers are how errors name the objects of the resources that write.
-var writers = []string{`_typed"`, `_manifest"`, `_schedule"`}
+// writers counts the resources of faultyModule that keep an object on the server.
+const writers = 4
 
 // faultMatrix gives each fault a proxy, a provider and a module, so that one command tries them all.
 type faultMatrix struct {
@@ -118,15 +127,21 @@ func (m faultMatrix) run(patterns []string, when func(testenv.Hook) testenv.Hook
 
 func beforeServer(hook testenv.Hook) testenv.Hook { return hook }
 
-// expectExplained looks for an error about each subject that names the URL, the cause and the next step.
-func (m faultMatrix) expectExplained(errors []string, subjects ...string) {
+// expectExplained wants so many errors under each fault, all with the URL, the cause and the next step.
+func (m faultMatrix) expectExplained(errors []string, atLeast int) {
 	m.t.Helper()
 	for name, fault := range m.faults {
-		own := slices.DeleteFunc(slices.Clone(errors), func(text string) bool { return !strings.Contains(text, m.proxies[name].URL+"/") })
-		for _, subject := range subjects {
-			if !slices.ContainsFunc(own, func(text string) bool { return containsAll(text, subject, fault.cause, fault.next) }) {
-				m.t.Errorf("under %s no error has %s, %q and %q: %q", name, subject, fault.cause, fault.next, own)
+		explained := 0
+		for _, text := range errors {
+			if !strings.Contains(text, m.proxies[name].URL+"/") {
+				continue
 			}
+			if explained++; !containsAll(text, fault.cause, fault.next) {
+				m.t.Errorf("under %s an error lacks %q or %q: %s", name, fault.cause, fault.next, text)
+			}
+		}
+		if explained < atLeast {
+			m.t.Errorf("under %s %d errors name the URL, want %d", name, explained, atLeast)
 		}
 	}
 }
@@ -158,13 +173,13 @@ func TestAccLastingFaultsDropNothingFromState(t *testing.T) {
 	m.ws.Apply()
 	before, all := m.addresses(), []string{"/api/*"}
 
-	m.expectExplained(m.run(all, beforeServer, "apply", "-refresh-only"), append(writers, "Cannot list schedules")...)
+	m.expectExplained(m.run(all, beforeServer, "apply", "-refresh-only"), writers+1)
 	expectSame(t, "state after a failed refresh", before, m.addresses())
 
-	m.expectExplained(m.run(writes, beforeServer, "apply", "-var=text=Two."), writers...)
+	m.expectExplained(m.run(append(writes, "/api/agent/start"), beforeServer, "apply", "-var=text=Run."), writers+1)
 	m.ws.ExpectNoChanges()
 
-	m.expectExplained(m.run(all, beforeServer, "destroy", "-refresh=false"), writers...)
+	m.expectExplained(m.run(all, beforeServer, "destroy", "-refresh=false"), writers)
 	// Destroying this one asks the server nothing.
 	before = slices.DeleteFunc(before, func(address string) bool { return strings.Contains(address, "agentplane_schedules_exclusive") })
 	expectSame(t, "state after a failed destroy", before, m.addresses())

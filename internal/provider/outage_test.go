@@ -70,8 +70,8 @@ func TestAccCtrlCStopsAndLosesNothing(t *testing.T) {
 	ws.Setenv("TF_VAR_name", s.prefix)
 	ws.Setenv("TF_VAR_text", "One.")
 
-	// interrupt lets the server act on so many requests, and then answers nothing more.
-	interrupt := func(patterns []string, requests int32, args ...string) {
+	// interrupt lets the server act on a request of each resource, and then answers nothing more.
+	interrupt := func(patterns []string, args ...string) {
 		t.Helper()
 		var hung atomic.Int32
 		for _, pattern := range patterns {
@@ -81,17 +81,17 @@ func TestAccCtrlCStopsAndLosesNothing(t *testing.T) {
 			}))()
 		}
 		command := ws.Start(args...)
-		testenv.Eventually(t, "requests to hang", func() bool { return hung.Load() >= requests })
+		testenv.Eventually(t, "requests to hang", func() bool { return hung.Load() >= writers })
 		defer proxy.Intercept("*", testenv.Hang())()
 		command.Interrupt()
 		command.Wait().ExpectError("Interrupt received")
 	}
 
-	interrupt(writes, int32(len(writers)), "apply", "-auto-approve")
+	interrupt(writes, "apply", "-auto-approve")
 	ws.Apply()
-	interrupt([]string{"/api/*"}, int32(len(writers)), "plan")
+	interrupt([]string{"/api/*"}, "plan")
 	ws.ExpectNoChanges()
-	interrupt(writes, int32(len(writers)), "destroy", "-auto-approve")
+	interrupt(writes, "destroy", "-auto-approve")
 	ws.Destroy()
 	s.expectOnly(base)
 }

@@ -26,16 +26,17 @@ const (
 	turnover = 5
 )
 
-// estate has an inline child for every tenth agent.
+// estate gives every tenth agent an inline child, and a worker whose task definition their deploys race to write.
 var estate = fmt.Sprintf(`
 variable "revision" { default = 0 }
 locals {
   first  = var.revision * %d
   agents = { for i in range(local.first, local.first + %d) : "PREFIX_a${i}" => {
     name = "PREFIX_a${i}", model = "MODEL", instructions = "Revision ${var.revision}."
-    tools = [for child in(i %% 10 == 0 ? ["PREFIX_child${i}"] : []) : {
-      name = "ask", description = "Ask.", toolType = "agent_tool", config = { agentConfig = { name = child, model = "MODEL" } }
-    }]
+    tools = [for tool in [
+      { name = "ask", description = "Ask.", toolType = "agent_tool", config = { agentConfig = { name = "PREFIX_child${i}", model = "MODEL" } } },
+      { name = "PREFIX_work", description = "Work." },
+    ] : tool if i %% 10 == 0]
   } }
   schedules = { for i in range(2 * local.first, 2 * local.first + %d) : "PREFIX_s${i}" => {
     agent = "PREFIX_a${floor(i / 2)}", cron = "0 0 29 2 *", prompt = "Revision ${var.revision}."
@@ -72,6 +73,8 @@ resource "agentplane_schedule" "each" {
 resource "agentplane_fleet" "all" {
   agents    = { for name, agent in local.agents : name => jsonencode(agent) }
   schedules = local.schedules
+
+  max_deletions = 15
 }`,
 }
 
@@ -109,7 +112,7 @@ func (w *weather) draw(request string) testenv.Hook {
 	kinds := []string{"reset", "truncated", "s429", "s502", "s503", "s504"}
 	kind := kinds[random.IntN(len(kinds))]
 	// Each hang costs a whole timeout.
-	if random.IntN(100) == 0 {
+	if random.IntN(200) == 0 {
 		kind = "hang"
 	}
 	if random.IntN(2) == 0 {
