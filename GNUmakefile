@@ -13,7 +13,7 @@ POSTGRES_PACKAGES ?= $$(go list ./internal/... | grep -v -e chidori -e replay -e
 # A cache that checkouts share reports one checkout's findings in another.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 
-.PHONY: build install snapshot server demo demo-chidori docs docs-check lint test test-postgres test-terraform test-tofu
+.PHONY: bench build install snapshot server demo demo-chidori docs docs-check lint test test-postgres test-terraform test-tofu
 .NOTPARALLEL:
 
 # Build bin/terraform-provider-agentplane.
@@ -39,6 +39,10 @@ demo:
 # Take examples/replay-gate through a pass and two caught edits on a real Chidori server.
 demo-chidori:
 	@go run ./internal/cmd/demo-chidori
+
+# Time whole Terraform commands on a real server. BENCHFLAGS=-h lists the options.
+bench:
+	@go run ./internal/cmd/bench $(BENCHFLAGS)
 
 # Generate docs/ from the schemas, templates/ and examples/.
 docs:

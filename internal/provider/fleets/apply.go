@@ -2,7 +2,6 @@ package fleets
 
 import (
 	"context"
-	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
@@ -87,15 +86,7 @@ func update(ctx context.Context, server fleet.Server, prior saved, planned core.
 }
 
 func (r *resource) destroy(ctx context.Context, server fleet.Server, prior saved, diags *diagnostics) (fleet.State, core.Object) {
-	var next successor
-	if prior.private.Successor != nil {
-		next = *prior.private.Successor
-	}
-	r.mu.Lock()
-	doomed := prior.state.Without(r.created).Without(both(slices.Concat(readRelease(prior.attributes), next.Release)))
-	r.mu.Unlock()
-
-	result, err := server.Destroy(ctx, doomed, next.UnsetPauses)
+	result, err := server.Destroy(ctx, r.doomed(prior), prior.private.Successor.UnsetPauses)
 	if diags.failed("Cannot destroy the fleet", err) {
 		return prior.state, prior.attributes
 	}

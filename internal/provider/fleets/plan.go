@@ -29,7 +29,7 @@ func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRe
 		return resp, err
 	}
 	if planned == nil {
-		deletions := prior.state.Without(both(readRelease(prior.attributes))).Names()
+		deletions := r.doomed(prior).Names()
 		diags.report(slices.Concat(deletions.Announce(), r.claim(deletions, nil, nil)))
 		return resp, nil
 	}
@@ -47,7 +47,7 @@ func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRe
 	}
 	prior.private.PlannedIn = r.session.Claims.Marker()
 	if prior.attributes == nil {
-		prior.private.Successor = &successor{Release: config.Release, UnsetPauses: config.UnsetPauses()}
+		prior.private.Successor = successor{Release: config.Release, UnsetPauses: config.UnsetPauses()}
 		diags.report(r.checkReplacedPauses(config))
 	}
 	r.noteSeen(prior.state, false)
@@ -63,7 +63,13 @@ func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRe
 	return resp, err
 }
 
-func both(names []string) fleet.Names { return fleet.Names{Agents: names, Schedules: names} }
+// doomed is the part of a fleet that its destruction deletes.
+func (r *resource) doomed(prior saved) fleet.State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	released := slices.Concat(readRelease(prior.attributes), prior.private.Successor.Release)
+	return prior.state.Without(r.created).Without(fleet.Names{Agents: released, Schedules: released})
+}
 
 // mayKeep reports whether the prior state can stand as the plan, so that a reformatted file shows no change.
 // During apply it cannot: a first plan that had unknown values has promised the new spelling.

@@ -10,9 +10,8 @@ import (
 )
 
 const (
-	address      = "agentplane_fleet.test"
-	deploy       = "POST /api/agent/deploy"
-	saveSchedule = "POST /api/scheduler/schedules"
+	address = "agentplane_fleet.test"
+	deploy  = "POST /api/agent/deploy"
 )
 
 // scene is a workspace whose fleet is built from the files in agents/ and schedules/.

@@ -25,7 +25,7 @@ type private struct {
 	// The rest is only ever in a plan. Terraform plans a replacement twice, handing the first call's private
 	// state to the second, and the second's to the deletion of the old fleet.
 	PlannedIn json.RawMessage `json:"planned_in,omitempty"`
-	Successor *successor      `json:"successor,omitempty"`
+	Successor successor       `json:"successor,omitzero"`
 }
 
 type privateAgent struct {

@@ -1,0 +1,4 @@
+resource "agentplane_fleet" "all" {
+  agents    = local.agents
+  schedules = local.schedules
+}
