@@ -51,7 +51,10 @@ func (v *Value) yamlNode(disguise *strings.Replacer) *yaml.Node {
 			node.Content = append(node.Content, NewString(m.Key).yamlNode(disguise), m.Value.yamlNode(disguise))
 		}
 	case String:
-		node.SetString(disguise.Replace(v.Text))
+		// After a byte order mark the library escapes every character, and a stand-in would not be found again.
+		if node.SetString(v.Text); !strings.HasPrefix(v.Text, "\ufeff") {
+			node.SetString(disguise.Replace(v.Text))
+		}
 	default:
 		node.Value = string(v.JSON())
 	}
