@@ -30,6 +30,6 @@ jobs:
           path: |
             ~/.cache/terraform-provider-agentplane
             ~/Library/Caches/terraform-provider-agentplane
-          key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('internal/testenv/tools/*.go', 'internal/testenv/chidori.go') }}
+          key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('internal/testenv/tools/*.go') }}
       - run: .ci/run
       - run: make demo

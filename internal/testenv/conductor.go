@@ -68,7 +68,12 @@ func startConductor(ctx context.Context, options ConductorOptions) (Conductor, *
 	if err != nil {
 		return Conductor{}, nil, err
 	}
-	port, err := claimPort(ctx, options.Port)
+	port := options.Port
+	if port == 0 {
+		port, err = FreePort(ctx)
+	} else {
+		err = reservePort(ctx, port)
+	}
 	if err != nil {
 		return Conductor{}, nil, fmt.Errorf("choose another port for Conductor: %w", err)
 	}

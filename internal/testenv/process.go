@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 )
@@ -141,20 +138,4 @@ func Answers(url string) func(context.Context) bool {
 		response, err := send(ctx, http.MethodGet, url, "")
 		return err == nil && response.Status == http.StatusOK
 	}
-}
-
-// FreePort returns a loopback port that nothing listens on.
-func FreePort(ctx context.Context) (int, error) {
-	return claimPort(ctx, 0)
-}
-
-// claimPort checks that a port is free, so that another server on it is not taken for ours. Port 0 picks one.
-func claimPort(ctx context.Context, port int) (int, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:"+strconv.Itoa(port))
-	if err != nil {
-		return 0, err
-	}
-	defer listener.Close()
-	address, err := netip.ParseAddrPort(listener.Addr().String())
-	return int(address.Port()), err
 }
