@@ -31,6 +31,7 @@ func TestParseReadsFilesAsPeopleSaveThem(t *testing.T) {
 		"CRLF":               strings.ReplaceAll(clean, "\n", "\r\n"),
 		"comments":           "# header\n" + strings.Replace(clean, "z: 1", "z: 1 # why", 1),
 		"document markers":   "---\n" + clean + "...\n",
+		"version directive":  "# header\n%YAML 1.2\n---\n" + clean,
 		"closing marker":     "---\n" + clean + "---\n",
 		"anchors":            "name: 支援\ntext: \"a 😀\\nb\\n\"\ntools:\n  - &t {z: 1, a: true}\n  - <<: *t\n    a: false\n",
 		"JSON":               want,

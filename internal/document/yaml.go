@@ -13,8 +13,11 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// version12 opens files that some tools write. The parser reads YAML 1.2, but takes only 1.1 in this directive.
+var version12 = regexp.MustCompile(`\A((?:\s*#.*\n)*\s*%YAML[ \t]+1\.)2`)
+
 func parseYAML(data []byte) (*Value, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder := yaml.NewDecoder(bytes.NewReader(version12.ReplaceAll(data, []byte("${1}1"))))
 	var root *yaml.Node
 	for {
 		var node yaml.Node
