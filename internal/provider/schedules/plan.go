@@ -1,7 +1,6 @@
 package schedules
 
 import (
-	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -51,14 +50,13 @@ func (r *scheduleResource) planCreate(ctx context.Context, req resource.ModifyPl
 	}
 	core.Report(&resp.Diagnostics, plan.aboutKnown(findings), locate)
 
-	// Only the second plan of a replacement has private state without a state.
-	remembered := loadPrivate[*memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
-	replaced, seen := r.seen.find(r.Session, spec.Name)
-	if !plan.Paused.IsNull() || !seen && remembered == nil {
+	if !plan.Paused.IsNull() {
 		return
 	}
+	replaced := r.seen.find(r.Session, spec.Name)
 	core.Failed(&resp.Diagnostics, replaceSummary, replaced.observed.CheckReplace(replaced.record, nil))
-	remembered = cmp.Or(remembered, &memory{})
+	// Without a refresh, the replacement of a tainted schedule looks like any create, so each one sets the guard.
+	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
 	remembered.GuardPause = true
 	storePrivate(ctx, resp.Private, memoryKey, remembered, &resp.Diagnostics)
 }
@@ -177,8 +175,8 @@ func (s *seenPauses) note(session *core.Session, name string, observed *schedule
 	s.entries.Store(seenKey{session, name}, seenPause{observed, record})
 }
 
-func (s *seenPauses) find(session *core.Session, name string) (seenPause, bool) {
+func (s *seenPauses) find(session *core.Session, name string) seenPause {
 	entry, _ := s.entries.Load(seenKey{session, name})
-	pause, ok := entry.(seenPause)
-	return pause, ok
+	pause, _ := entry.(seenPause)
+	return pause
 }

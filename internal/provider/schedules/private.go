@@ -40,7 +40,7 @@ type memory struct {
 	// Imported holds until the first update. Until then, paused only mirrors the server.
 	Imported      bool `json:"imported,omitempty"`
 	UnmarkedPause bool `json:"unmarked_pause,omitempty"`
-	// GuardPause is set in the plan of a replacement that leaves paused out.
+	// GuardPause is set in the plan of a create that leaves paused out. A replacement hands it to Delete.
 	GuardPause bool `json:"guard_pause,omitempty"`
 }
 

@@ -213,6 +213,7 @@ func TestAccReplacingNeverEndsAnOperatorsPause(t *testing.T) {
 	s.Run("plan", "-replace="+address).ExpectError(refusal)
 	s.Must("taint", address)
 	s.Run("plan").ExpectError(refusal)
+	s.tryApply("-refresh=false").ExpectError(refusal)
 	s.ExpectPause(name, true, "incident")
 
 	s.Config(s.yearly("s", "renamed", "paused = true"))
