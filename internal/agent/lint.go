@@ -25,7 +25,6 @@ func (d *Definition) Lint() finding.List {
 		switch n.shape {
 		case agentShape:
 			d.lintAgent(normal, &findings)
-			d.lintTermination(normal, &findings)
 			d.lintGuardrails(normal, &findings)
 		case toolShape:
 			d.lintTool(normal, &findings)
@@ -48,52 +47,44 @@ func lintTranslation(native *Definition) finding.List {
 	return findings
 }
 
-// layout is how the server compiles an agent, which decides what takes effect.
-type layout struct {
-	strategy                                 string
-	hasTools, hasAgents, hasOutputGuardrails bool
-}
-
-func layoutOf(n node) layout {
-	l := layout{
-		strategy:  strings.ToLower(n.Get("strategy").Str()),
-		hasTools:  n.Get("tools") != nil,
-		hasAgents: n.Get("agents") != nil || n.Get("planner") != nil || n.Get("fallback") != nil,
-		hasOutputGuardrails: slices.ContainsFunc(n.Get("guardrails").Elements(), func(g *document.Value) bool {
-			return g.Get("position") == nil || g.Get("position").Str() == "output"
-		}),
-	}
-	if l.strategy == "" {
-		l.strategy = "handoff"
-	}
-	return l
-}
-
-func (l layout) enforcesTimeout() bool {
-	if isHybrid := l.hasTools && l.strategy == "handoff"; l.hasAgents && !isHybrid {
-		return !l.hasOutputGuardrails
-	}
-	return l.hasTools || l.hasOutputGuardrails
-}
-
-func (l layout) loops() bool {
-	if l.hasAgents {
-		return slices.Contains([]string{"round_robin", "random", "swarm", "manual"}, l.strategy)
-	}
-	return l.hasTools
-}
-
 func (d *Definition) lintAgent(n node, findings *finding.List) {
-	l := layoutOf(n)
-	if timeout, _ := coerce(n.Get("timeoutSeconds"), integer); timeout != nil && timeout.Text != "0" && !l.enforcesTimeout() {
+	l := d.layoutOf(n)
+	for _, rule := range layoutRules {
+		if n.Get(rule.key) != nil && !slices.Contains(rule.readBy, l) {
+			d.warnf(findings, n.path.Key(rule.key), rule.summary, "the server ignores this in %s. %s", l, rule.advice)
+		}
+	}
+	if timeout, _ := coerce(n.Get("timeoutSeconds"), integer); timeout != nil && timeout.Text != "0" && !l.enforcesTimeout(hasOutputGuardrails(n)) {
 		d.warnf(findings, n.path.Key("timeoutSeconds"), NotEnforced, "a timeout ends no run of an agent that has no tools, sub-agents "+
-			"or output guardrails, nor of one that has both sub-agents and output guardrails. Remove it.")
+			"or output guardrails, of one that has both sub-agents and output guardrails, or of a swarm's member. Remove it.")
+	}
+	if n.Get("termination") != nil && slices.Contains(looping, l) {
+		d.warnf(findings, n.path.Key("termination"), "Termination needs a worker", "the server does not evaluate this condition itself, not "+
+			"even a token limit. Every run waits for ever unless an SDK worker polls for it; required_workers has the task's name.")
 	}
 	if n.Get("memory", "maxMessages") != nil {
 		d.warnf(findings, n.path.Key("memory", "maxMessages"), NotEnforced, "the server never trims the conversation to this length.")
 	}
-	if l.hasTools && l.hasAgents && slices.Contains([]string{"sequential", "parallel", "router", "round_robin", "random", "manual"}, l.strategy) {
-		d.warnf(findings, n.path.Key("tools"), noEffect, "a parent with the strategy %s never calls its own tools. Give them to a sub-agent.", l.strategy)
+	if n.Get("contextWindowBudget") != nil {
+		d.warnf(findings, n.path.Key("contextWindowBudget"), NotEnforced, "the server condenses a conversation by the model's own window, whatever this says.")
+	}
+	if strings.EqualFold(n.Get("includeContents").Str(), "none") {
+		d.warnf(findings, n.path.Key("includeContents"), NotEnforced, "the agent receives its parent's context all the same.")
+	}
+	d.lintPlace(n, findings)
+	d.lintToolsOf(n, l, findings)
+}
+
+// lintPlace warns of what an agent's parent does not honour.
+func (d *Definition) lintPlace(n node, findings *finding.List) {
+	parent := d.parentOf(n)
+	stages := parent.Get("agents").Elements()
+	if n.Get("gate") != nil && (strategyOf(parent) != "sequential" || n.path[len(n.path)-1].Index == len(stages)-1) {
+		d.warnf(findings, n.path.Key("gate"), noEffect, "a gate stops only the later stages of a sequential parent.")
+	}
+	if n.Get("external").IsTrue() && strategyOf(parent) == "swarm" {
+		d.warnf(findings, n.path.Key("external"), NotEnforced, "a swarm never calls the deployed agent, and runs what is written here "+
+			"in its place. Define the member here, or choose another strategy.")
 	}
 	if slot := n.path.KeyFromEnd(0); slot == "planner" || slot == "fallback" {
 		n.each(func(tool node) {
@@ -105,15 +96,27 @@ func (d *Definition) lintAgent(n node, findings *finding.List) {
 	}
 }
 
-func (d *Definition) lintTermination(n node, findings *finding.List) {
-	switch at := n.path.Key("termination"); {
-	case n.Get("termination") == nil:
-	case layoutOf(n).loops():
-		d.warnf(findings, at, "Termination needs a worker", "the server does not evaluate this condition itself, not even a token limit. "+
-			"Every run waits for ever unless an SDK worker polls for it; required_workers has the task's name.")
-	default:
-		d.warnf(findings, at, noEffect, "only an agent with tools and no sub-agents, or with the strategy round_robin, random, swarm or "+
-			"manual, looks at a termination condition.")
+// lintToolsOf warns of what an agent's layout does to its tools.
+func (d *Definition) lintToolsOf(n node, l layout, findings *finding.List) {
+	if n.Get("tools") != nil && (l == coordinator || l == pipeline || l == rotation) {
+		d.warnf(findings, n.path.Key("tools"), noEffect, "a parent with the strategy %s never calls its own tools. Give them to a sub-agent.", strategyOf(n.Value))
+		return
+	}
+	for i, tool := range n.Get("tools").Elements() {
+		at, toolType := n.path.Key("tools").Index(i), tool.Get("toolType").Str()
+		discovers := toolType == "mcp" || toolType == "api"
+		if discovers && (l == swarm || l == swarmMember) {
+			d.warnf(findings, at, noEffect, "in a swarm the server never fetches the tools of an %s server, so the model is offered none of them.", toolType)
+		}
+		switch approval, _ := coerce(tool.Get("approvalRequired"), boolean); {
+		case !approval.IsTrue():
+		case l == planning:
+			d.warnf(findings, at.Key("approvalRequired"), NotEnforced, "the steps of a plan call this tool without asking anyone. "+
+				"Choose another strategy than plan_execute.")
+		case discovers:
+			d.warnf(findings, at.Key("approvalRequired"), NotEnforced, "the server asks for approval by a tool's name, and the tools of an %s "+
+				"server have names of their own, so they run without it. Offer what needs approval as an http or worker tool instead.", toolType)
+		}
 	}
 }
 
@@ -126,6 +129,9 @@ func (d *Definition) lintTool(n node, findings *finding.List) {
 	}
 	if n.Get("timeoutSeconds") != nil {
 		d.warnf(findings, n.path.Key("timeoutSeconds"), NotEnforced, "a tool's timeout is stored and never applied.")
+	}
+	if n.Get("maxCalls") != nil {
+		d.warnf(findings, n.path.Key("maxCalls"), NotEnforced, "the server neither counts a tool's calls nor tells the model of this limit.")
 	}
 	if !n.Get("config", "tool_names").IsEmpty() {
 		d.warnf(findings, n.path.Key("config", "tool_names"), NotEnforced, "the model is offered every tool of that server, whatever this list says.")

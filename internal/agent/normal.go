@@ -134,8 +134,25 @@ func coerce(value *document.Value, holds holding) (*document.Value, bool) {
 		return value, value.Is(document.Object)
 	case list:
 		return value, value.Is(document.List)
+	case texts:
+		return coerceTexts(value)
 	case anything:
 		return value, true
 	}
 	return value, false
+}
+
+func coerceTexts(value *document.Value) (*document.Value, bool) {
+	if !value.Is(document.List) {
+		return value, false
+	}
+	coerced := &document.Value{Kind: document.List}
+	for _, item := range value.Items {
+		asText, ok := coerce(item, text)
+		if !ok {
+			return value, false
+		}
+		coerced.Items = append(coerced.Items, asText)
+	}
+	return coerced, true
 }

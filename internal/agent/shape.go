@@ -35,18 +35,20 @@ const (
 	boolean
 	object
 	list
+	texts
 )
 
 func (h holding) String() string {
-	return [...]string{"anything", "text", "a whole number", "a number", "true or false", "an object", "a list"}[h]
+	return [...]string{"anything", "text", "a whole number", "a number", "true or false", "an object", "a list", "a list of texts"}[h]
 }
 
 var (
-	aText    = key{holds: text}
-	anInt    = key{holds: integer}
-	aBool    = key{holds: boolean}
-	anObject = key{holds: object}
-	aList    = key{holds: list}
+	aText     = key{holds: text}
+	anInt     = key{holds: integer}
+	aBool     = key{holds: boolean}
+	anObject  = key{holds: object}
+	aList     = key{holds: list}
+	someTexts = key{holds: texts}
 )
 
 func textOr(fallback string) key { return key{holds: text, fallback: document.NewString(fallback)} }
@@ -64,7 +66,7 @@ var agentShape, toolShape = newShapes()
 func newShapes() (agent, tool *shape) {
 	guardrail := shaped(map[string]key{
 		"name": aText, "guardrailType": aText, "position": textOr("output"), "onFail": textOr("retry"), "maxRetries": intOr(3),
-		"patterns": aList, "mode": textOr("block"), "message": aText, "model": aText, "policy": aText, "maxTokens": anInt, "taskName": aText,
+		"patterns": someTexts, "mode": textOr("block"), "message": aText, "model": aText, "policy": aText, "maxTokens": anInt, "taskName": aText,
 	})
 	tool = shaped(map[string]key{
 		"name": aText, "description": aText, "inputSchema": anObject, "outputSchema": anObject, "toolType": textOr("worker"),
@@ -85,7 +87,7 @@ func newShapes() (agent, tool *shape) {
 		"maxTokens": anInt, "contextWindowBudget": anInt, "temperature": {holds: decimal}, "reasoningEffort": aText,
 		"router": {shape: router}, "planner": one(agent), "fallback": one(agent), "fallbackMaxTurns": anInt,
 		"planSource": anObject, "plannerContext": aList, "allowedTransitions": anObject, "gate": anObject,
-		"termination": one(termination), "requiredTools": aList, "credentials": aList, "maskedFields": aList,
+		"termination": one(termination), "requiredTools": someTexts, "credentials": someTexts, "maskedFields": someTexts,
 		"synthesize": boolOr(true), "enablePlanning": boolOr(false), "introduction": aText, "includeContents": aText, "metadata": anObject,
 		"thinkingConfig": one(shaped(map[string]key{"enabled": boolOr(false), "budgetTokens": anInt})),
 		"outputType":     one(shaped(map[string]key{"schema": anObject, "className": aText})),
@@ -97,10 +99,10 @@ func newShapes() (agent, tool *shape) {
 			"type": aText, "target": aText, "toolName": aText, "resultContains": aText, "text": aText, "taskName": aText,
 		})),
 		"codeExecution": one(shaped(map[string]key{
-			"enabled": boolOr(false), "allowedLanguages": aList, "allowedCommands": aList, "timeout": anInt,
+			"enabled": boolOr(false), "allowedLanguages": someTexts, "allowedCommands": someTexts, "timeout": anInt,
 		})),
 		"cliConfig": one(shaped(map[string]key{
-			"enabled": boolOr(false), "allowedCommands": aList, "timeout": anInt, "allowShell": boolOr(false),
+			"enabled": boolOr(false), "allowedCommands": someTexts, "timeout": anInt, "allowShell": boolOr(false),
 		}, "workingDir")),
 	}
 	router.keys = maps.Clone(agent.keys)

@@ -2,24 +2,23 @@
 resource "agentplane_deployment" "rich" {
   for_each = toset(var.typed)
 
-  name                  = each.key
-  description           = "Has everything."
-  model                 = "openai/big"
-  instructions          = "First line.\nSecond line.\n"
-  base_url              = "http://127.0.0.1:1/v1"
-  max_turns             = 7
-  timeout_seconds       = 90
-  max_tokens            = 900
-  context_window_budget = 50000
-  temperature           = 0.3
-  reasoning_effort      = "low"
-  enable_planning       = true
-  synthesize            = false
-  required_tools        = ["lookup"]
-  credentials           = ["SHOP_TOKEN"]
-  masked_fields         = ["card"]
-  stop_when             = "rich_stop"
-  metadata              = jsonencode({ team = "platform" })
+  name             = each.key
+  description      = "Has everything."
+  model            = "openai/big"
+  instructions     = "First line.\nSecond line.\n"
+  base_url         = "http://127.0.0.1:1/v1"
+  max_turns        = 7
+  timeout_seconds  = 90
+  max_tokens       = 900
+  temperature      = 0.3
+  reasoning_effort = "low"
+  enable_planning  = true
+  synthesize       = false
+  required_tools   = ["lookup"]
+  credentials      = ["SHOP_TOKEN"]
+  masked_fields    = ["card"]
+  stop_when        = "rich_stop"
+  metadata         = jsonencode({ team = "platform" })
 
   thinking { budget_tokens = 2000 }
   output_type {
@@ -55,7 +54,6 @@ resource "agentplane_deployment" "rich" {
     input_schema  = jsonencode({ type = "object", properties = { id = { type = "string" } }, required = ["id"] })
     output_schema = jsonencode({ type = "object" })
     stateful      = true
-    max_calls     = 3
     credentials   = ["DB_PASSWORD"]
     guardrail {
       name = "ids"
@@ -69,7 +67,7 @@ resource "agentplane_deployment" "rich" {
       url               = "http://127.0.0.1:1/refunds"
       method            = "POST"
       headers           = { Authorization = "Bearer $${SHOP_TOKEN}" }
-      sensitive_headers = { X-Region = "north" }
+      sensitive_headers = { X-Api-Key = "north" }
       accept            = "text/plain"
       path_template     = "/{id}"
       query_params      = ["dry"]
@@ -101,11 +99,10 @@ resource "agentplane_deployment" "rich" {
   }
 
   sub_agent {
-    name             = "billing"
-    description      = "Knows invoices."
-    model            = "openai/small"
-    introduction     = "I do billing."
-    include_contents = "none"
+    name         = "billing"
+    description  = "Knows invoices."
+    model        = "openai/small"
+    introduction = "I do billing."
   }
   sub_agent {
     name     = "elsewhere"

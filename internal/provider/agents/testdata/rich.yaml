@@ -9,7 +9,6 @@ baseUrl: http://127.0.0.1:1/v1
 maxTurns: 7
 timeoutSeconds: 90
 maxTokens: 900
-contextWindowBudget: 50000
 temperature: 0.3
 reasoningEffort: low
 enablePlanning: true
@@ -33,7 +32,6 @@ tools:
     inputSchema: {type: object, properties: {id: {type: string}}, required: [id]}
     outputSchema: {type: object}
     stateful: true
-    maxCalls: 3
     config: {credentials: [DB_PASSWORD]}
     guardrails: [{name: ids, guardrailType: custom, taskName: rich_check, onFail: raise}]
   - name: refund
@@ -43,7 +41,7 @@ tools:
     config:
       url: http://127.0.0.1:1/refunds
       method: POST
-      headers: {Authorization: "Bearer ${SHOP_TOKEN}", X-Region: north}
+      headers: {Authorization: "Bearer ${SHOP_TOKEN}", X-Api-Key: north}
       accept: text/plain
       pathTemplate: /{id}
       queryParams: [dry]
@@ -60,5 +58,5 @@ guardrails:
   - {name: cards, guardrailType: regex, onFail: raise, patterns: ['\d{16}'], message: No card numbers.}
   - {name: tone, guardrailType: llm, maxRetries: 2, model: openai/small, policy: Be polite.}
 agents:
-  - {name: billing, description: Knows invoices., model: openai/small, maxTurns: 25, introduction: I do billing., includeContents: none}
+  - {name: billing, description: Knows invoices., model: openai/small, maxTurns: 25, introduction: I do billing.}
   - {name: elsewhere, external: true, maxTurns: 25}

@@ -23,7 +23,6 @@ var common = []field{
 	whole("timeout_seconds", "timeoutSeconds", "Ends a run that takes longer; `0` for no limit. The server enforces it only for an "+
 		"agent with tools, sub-agents or guardrails, and it is refused elsewhere.").or(document.NewInt(0)),
 	whole("max_tokens", "maxTokens", "The most tokens in one reply. The server's default is 16384."),
-	whole("context_window_budget", "contextWindowBudget", "The size in tokens at which the conversation is condensed."),
 	decimal("temperature", "temperature", "The sampling temperature."),
 	str("reasoning_effort", "reasoningEffort", "For reasoning models: `minimal`, `low`, `medium` or `high`."),
 	flag("enable_planning", "enablePlanning", false, "Ask the model to plan before it acts."),
@@ -33,7 +32,7 @@ var common = []field{
 	str("stop_when", "stopWhen.taskName", "A worker task that decides after each turn whether to stop."),
 	json("metadata", "metadata", "A JSON object that is stored with the agent and never reaches the model."),
 	tools,
-	guardrails("A check on the agent's answers.", nil),
+	guardrails("A check on the agent's answers; in a swarm, only the parent can have one.", nil),
 	one("thinking", "thinkingConfig", "Turns on extended thinking.",
 		whole("budget_tokens", "budgetTokens", "Tokens to think with. The server's default is 8192."),
 	).enabling(),
@@ -92,9 +91,9 @@ func conditionFields(combiners ...string) []field {
 
 // memberOnly is what makes sense only below a parent.
 var memberOnly = []field{
-	flag("external", "external", false, "Call the deployed agent of this name, in place of defining one here. This is how to build deeper trees."),
+	flag("external", "external", false, "Call the deployed agent of this name, in place of defining one here. This is how to build deeper trees. "+
+		"A swarm cannot call one."),
 	str("introduction", "introduction", "How the agent introduces itself to the others in a conversation."),
-	str("include_contents", "includeContents", "Keeps the parent's context from this agent.").among("none", "default"),
 	one("gate", "gate", "In a `sequential` parent, decides whether the later stages run. Give `type` and `text`, or `task_name`.",
 		str("type", "type", "The kind of gate.").among("text_contains"),
 		str("text", "text", "The pipeline stops if this stage's answer contains it."),

@@ -36,9 +36,9 @@ var tools = many("tool", "tools", "Something that the model may call. One block 
 	json(inputSchemaName, "inputSchema", "The JSON schema of its arguments. Tool types that the server runs by itself default to "+
 		"the arguments that they need; the others to an object with no properties."),
 	json("output_schema", "outputSchema", "The JSON schema of its result."),
-	flag("approval_required", "approvalRequired", false, "Wait for a person's approval before each call."),
-	flag("stateful", "stateful", false, "Send all of a run's calls to one worker."),
-	whole("max_calls", "maxCalls", "The most calls in one run, passed on with the tool's description."),
+	flag("approval_required", "approvalRequired", false, "Wait for a person's approval before each call. The server does not "+
+		"for `mcp` and `api` tools or under `plan_execute`, so it is refused there."),
+	flag("stateful", "stateful", false, "Send all of a run's calls to one worker, in runs that an SDK starts with a run id."),
 	strs("credentials", "config.credentials", "Names of the server's secrets that the tool needs."),
 	guardrails("A check on tool calls. The server applies it to the calls of all of this agent's tools.", []field{
 		str("position", "position", "As the SDKs record it; the server checks a call before it is made either way.").
@@ -73,7 +73,7 @@ var tools = many("tool", "tools", "Something that the model may call. One block 
 	toolType("generate_audio", "Speaks a text.", mediaProvider.needed(), mediaModel.needed(),
 		str("voice", "voice", "The default voice."),
 		decimal("speed", "speed", "The default speed."),
-		str("format", "format", "The default file format."),
+		str("format", "responseFormat", "The default file format."),
 	).taking("text", "The text to speak."),
 	toolType("generate_video", "Makes a video.", mediaProvider.needed(), mediaModel.needed(), mediaStyle,
 		whole("duration", "duration", "The default length in seconds."),
@@ -84,7 +84,7 @@ var tools = many("tool", "tools", "Something that the model may call. One block 
 	toolType("generate_pdf", "Makes a PDF from Markdown.",
 		str("page_size", "pageSize", "The default page size."),
 		str("theme", "theme", "The default theme."),
-		decimal("font_size", "fontSize", "The default font size."),
+		decimal("font_size", "baseFontSize", "The default font size."),
 	).taking("markdown", "The document, in Markdown."),
 	toolType("rag_index", "Adds a text to a vector database.", append([]field{
 		whole("chunk_size", "chunkSize", "The size of a chunk."),
