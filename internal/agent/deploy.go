@@ -18,6 +18,10 @@ const cleanUpTime = 3 * time.Second
 // NameTaken is the summary of the error for a name that something else holds.
 const NameTaken = "The name is taken"
 
+// ErrChildDiffers marks the refusal of a new inline child that another parent has with another definition.
+// Nothing was written, and the write can succeed once that parent has made the same change.
+var ErrChildDiffers = errors.New("the inline child differs")
+
 // Result is the outcome of a write.
 type Result struct {
 	// Record is nil if the agent is as it was. It can come with an error: the write may then have
@@ -119,15 +123,15 @@ func checkChild(plan *Plan, name string, versions []*stored, previous Record, ha
 		return checkOurs(name, versions, previous.Workflows[name])
 	}
 	for _, holder := range versions {
-		kind := holder.kind()
-		if holder.isChild() && holder.version == deployedVersion {
-			if meaning(holder.native()) == plan.Record.Workflows[name].Meaning {
-				continue
-			}
-			kind += ", with another definition"
+		const refusal = "The inline child %q of %q would overwrite what has that name on the server: %s. " +
+			"Rename the child, or have the tool refer to the existing one by its name."
+		if !holder.isChild() || holder.version != deployedVersion {
+			return finding.Errorf("", NameTaken, refusal, name, plan.Record.Name, holder.kind())
 		}
-		return finding.Errorf("", NameTaken, "The inline child %q of %q would overwrite what has that name on the server: %s. "+
-			"Rename the child, or have the tool refer to the existing one by its name.", name, plan.Record.Name, kind)
+		if meaning(holder.native()) != plan.Record.Workflows[name].Meaning {
+			return errors.Join(ErrChildDiffers, finding.Errorf("", NameTaken, refusal+" If it is your own, change it in a parent "+
+				"that already has it, and then apply again.", name, plan.Record.Name, holder.kind()+", with another definition"))
+		}
 	}
 	return nil
 }

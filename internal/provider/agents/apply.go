@@ -2,7 +2,9 @@ package agents
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -18,9 +20,9 @@ func (r *deployment) Create(ctx context.Context, req resource.CreateRequest, res
 		return
 	}
 	name := plan.Record.Name
-	advice := fmt.Sprintf("To manage it here, import it:\n\n  import {\n    to = %s.<label>\n    id = %q\n  }\n\nOtherwise choose another name.",
-		r.format.typeName(), name)
-	result, err := r.Session.Agents.Create(ctx, plan, advice)
+	advice := fmt.Sprintf("To manage it here, import it:\n\n  import {\n    to = %s.<label>\n    id = %q\n  }\n\nOtherwise choose another name. %s",
+		r.format.typeName(), name, core.ReplaceAdvice)
+	result, err := afterOtherParents(ctx, func() (agent.Result, error) { return r.Session.Agents.Create(ctx, plan, advice) })
 	core.Report(diags, result.Warnings, r.format.locate)
 	r.failed(diags, fmt.Sprintf("Cannot deploy the agent %q", name), err)
 	if result.Record == nil {
@@ -48,7 +50,7 @@ func (r *deployment) Update(ctx context.Context, req resource.UpdateRequest, res
 		return
 	}
 	r.hideHeaders(prior)
-	result, err := r.Session.Agents.Update(ctx, plan, deployed)
+	result, err := afterOtherParents(ctx, func() (agent.Result, error) { return r.Session.Agents.Update(ctx, plan, deployed) })
 	core.Report(diags, result.Warnings, r.format.locate)
 	if result.Record != nil {
 		saveRecord(ctx, resp.Private, *result.Record, diags)
@@ -62,6 +64,23 @@ func (r *deployment) Update(ctx context.Context, req resource.UpdateRequest, res
 		state[workersAttribute] = promised
 	}
 	resp.State.Raw = state.Value(req.Plan.Raw.Type())
+}
+
+// afterOtherParents gives the parents that have a shared child time to change it, which only they may.
+// Terraform can run a new parent first, and tells no resource what else is in the apply.
+func afterOtherParents(ctx context.Context, write func() (agent.Result, error)) (agent.Result, error) {
+	const firstWait, lastWait = 250 * time.Millisecond, 4 * time.Second
+	for wait := firstWait; ; wait *= 2 {
+		result, err := write()
+		if !errors.Is(err, agent.ErrChildDiffers) || wait > lastWait {
+			return result, err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return result, err
+		}
+	}
 }
 
 func (r *deployment) checkForDeploy(ctx context.Context, planned core.Object, diags *diag.Diagnostics) *agent.Plan {

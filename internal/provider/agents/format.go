@@ -19,7 +19,9 @@ type format interface {
 	definition(arguments core.Object) (*agent.Definition, error)
 	// lint has the findings about a definition that is about to be deployed.
 	lint(definition *agent.Definition) finding.List
-	// mayKeep reports whether Terraform would accept the prior arguments as the plan for these.
+	// keepSpelling gives each known argument its prior value, where the two mean the same.
+	keepSpelling(planned, prior core.Object)
+	// mayKeep reports whether the prior arguments can stand as the plan for these.
 	mayKeep(planned, prior core.Object) bool
 	// holdsAll reports that adopt never fails.
 	holdsAll() bool

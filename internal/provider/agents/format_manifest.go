@@ -73,6 +73,9 @@ func (manifestFormat) definition(arguments core.Object) (*agent.Definition, erro
 
 func (manifestFormat) lint(definition *agent.Definition) finding.List { return definition.Lint() }
 
+// keepSpelling has nothing to do, since the one text is kept whole or not at all.
+func (manifestFormat) keepSpelling(_, _ core.Object) {}
+
 func (manifestFormat) mayKeep(_, _ core.Object) bool { return true }
 
 func (manifestFormat) holdsAll() bool { return true }

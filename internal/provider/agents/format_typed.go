@@ -45,6 +45,8 @@ func (typedFormat) lint(definition *agent.Definition) finding.List {
 	return findings
 }
 
+func (typedFormat) keepSpelling(planned, prior core.Object) { typed.KeepSpelling(planned, prior) }
+
 func (typedFormat) mayKeep(planned, prior core.Object) bool { return typed.MayKeep(planned, prior) }
 
 func (typedFormat) holdsAll() bool { return false }

@@ -74,6 +74,7 @@ func (r *deployment) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequ
 // plan turns a configuration into the planned attributes, and returns as much of the next record as is known.
 func (r *deployment) plan(ctx context.Context, planned, prior core.Object, deployed agent.Record, diags *diag.Diagnostics) agent.Record {
 	definition := r.read(planned, diags)
+	r.format.keepSpelling(planned, prior)
 	if definition != nil && r.isDeployed(definition, prior, deployed) {
 		setComputed(planned, deployed, nil)
 		if !hasDrift(prior) && planned[expansionAttribute].IsKnown() && r.format.mayKeep(planned, prior) {

@@ -66,7 +66,8 @@ func TestAccResourcesThatWouldFightFailThePlan(t *testing.T) {
 	}
 	f.expectNoWrites()
 
-	f.configure(parent("p", "Two") + parent("q", "Two"))
+	// A new parent may come first, and find a child that only the others may change.
+	f.configure(parent("p", "Two") + parent("q", "Two") + parent("added", "Two"))
 	f.Apply()
 	f.ExpectNoChanges()
 	f.expectDefinition("NAME_child", "Two")
@@ -94,4 +95,31 @@ func TestAccReadOnlyCredentialsTellCleanFromDrifted(t *testing.T) {
 	f.redeploy("NAME_a", "Ours.", "Theirs.")
 	f.redeploy("NAME_b", "Ours.", "Theirs.")
 	f.ExpectChanges().ExpectOutput(`"Theirs." -> "Ours."`, "the server has 'Theirs.' instead of 'Ours.'")
+}
+
+func TestAccARespelledArgumentBesideAnUnknownOneApplies(t *testing.T) {
+	config := func(release, schema string) string {
+		return "resource \"terraform_data\" \"later\" {\n input = { text = \"Hi.\", release = " + release + " }\n}\n" +
+			typed("a", "NAME", "instructions = terraform_data.later.output.text\ntool {\n name = \"t\"\n input_schema = \""+schema+"\"\n}")
+	}
+	f := newFixture(t, config("1", "{type: object}"))
+	f.Apply()
+	f.proxy.Forget()
+	f.configure(config("2", "type: object"))
+	f.Apply()
+	f.ExpectNoChanges()
+	f.expectNoWrites()
+}
+
+func TestAccAHeaderThatTurnsSensitiveIsHiddenFromThenOn(t *testing.T) {
+	config := func(argument string) string {
+		return typed("a", "NAME", "tool {\n name = \"t\"\n http {\n url = \"http://127.0.0.1:1\"\n "+argument+" = { Key = \"hunter2\" }\n }\n}")
+	}
+	f := newFixture(t, config("headers"))
+	f.Apply()
+	f.proxy.Forget()
+	f.configure(config("sensitive_headers"))
+	f.Apply()
+	f.expectNoWrites()
+	f.Must("plan", "-destroy").ExpectNoOutput("hunter2")
 }

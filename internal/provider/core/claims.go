@@ -24,6 +24,9 @@ const (
 	Schedule Kind = "schedule"
 )
 
+// ReplaceAdvice ends the error for a taken name, since a create cannot see that it is half of a replacement.
+const ReplaceAdvice = "If this replaces a resource of the same name, turn create_before_destroy off, here and in what depends on it."
+
 // Intent is what one resource's plan means for the names of one kind.
 type Intent struct {
 	Kind Kind

@@ -50,7 +50,7 @@ func (r *scheduleResource) Create(ctx context.Context, req resource.CreateReques
 	outcome, err := schedule.Create(ctx, client, spec, schedule.Options{})
 	if errors.Is(err, schedule.ErrTaken) {
 		resp.Diagnostics.AddAttributeError(path.Root(schedule.ArgName), "Schedule name is taken", core.Sentence(err)+
-			fmt.Sprintf(" Choose another name, or manage that schedule with an import block whose id is %q.", spec.Name))
+			fmt.Sprintf(" Choose another name, or manage that schedule with an import block whose id is %q. %s", spec.Name, core.ReplaceAdvice))
 		return
 	}
 	if core.FailedAt(&resp.Diagnostics, fmt.Sprintf("Cannot create schedule %q", spec.Name), err, locate) && !outcome.Made {

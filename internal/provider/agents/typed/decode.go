@@ -98,18 +98,25 @@ func (f field) decode(from *document.Value, prior tftypes.Value) tftypes.Value {
 	if from == nil {
 		from = f.absent
 	}
-	if !prior.IsNull() && f.meansSame(new(encoder).value(f, prior, nil), from) {
+	if !prior.IsNull() && meansSame(f.meaning(prior), from) {
 		return prior
 	}
 	return f.fromDocument(from)
 }
 
-func (f field) meansSame(held, normal *document.Value) bool {
+// meaning is an argument's value as a normal form has it, or nil if it cannot be read.
+func (f field) meaning(value tftypes.Value) *document.Value {
+	held := new(encoder).value(f, value, nil)
+	if held != nil && f.kind == childDefinition {
+		return agent.NormalChild(held)
+	}
+	return held
+}
+
+func meansSame(held, normal *document.Value) bool {
 	switch {
 	case held == nil:
 		return false
-	case f.kind == childDefinition:
-		return document.Equal(agent.NormalChild(held), normal)
 	case normal == nil:
 		return held.IsEmpty()
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-agentplane/internal/document"
 	"terraform-provider-agentplane/internal/provider/core"
 )
 
@@ -15,7 +16,7 @@ func fillDefaults(fields []field, object core.Object) {
 	for _, f := range fields {
 		switch value := object[f.name]; {
 		case f.isBlock():
-			object[f.name] = f.mapInstances(value, func(instance core.Object) { fillDefaults(f.fields, instance) })
+			object[f.name] = f.mapInstances(value, func(_ int, instance core.Object) { fillDefaults(f.fields, instance) })
 		case !value.IsNull() || !f.hasDefault():
 		case f.name == inputSchemaName:
 			object[f.name] = defaultInputSchema(fields, object)
@@ -49,11 +50,11 @@ func (f field) instances(value tftypes.Value) []tftypes.Value {
 	return []tftypes.Value{value}
 }
 
-func (f field) mapInstances(value tftypes.Value, change func(core.Object)) tftypes.Value {
+func (f field) mapInstances(value tftypes.Value, change func(int, core.Object)) tftypes.Value {
 	var changed []tftypes.Value
-	for _, instance := range f.instances(value) {
+	for i, instance := range f.instances(value) {
 		if object := core.Attributes(instance); instance.IsKnown() {
-			change(object)
+			change(i, object)
 			instance = object.Value(f.itemType())
 		}
 		changed = append(changed, instance)
@@ -67,14 +68,39 @@ func (f field) mapInstances(value tftypes.Value, change func(core.Object)) tftyp
 	return tftypes.NewValue(f.tfType, changed)
 }
 
-// MayKeep reports whether Terraform would accept the prior arguments as the plan for these. It does when
-// the blocks match and no argument is set on one side alone.
+// KeepSpelling plans no change for a document or a number that means what the prior one does. It looks
+// at each argument alone, so what it plans still holds at apply, when the others have become known.
+func KeepSpelling(planned, prior core.Object) { keepSpelling(root, planned, prior) }
+
+func keepSpelling(fields []field, planned, prior core.Object) {
+	for _, f := range fields {
+		ours, theirs := planned[f.name], prior[f.name]
+		switch {
+		case ours.IsNull() || theirs.IsNull() || !ours.IsKnown():
+		case f.isBlock():
+			priors := f.instances(theirs)
+			planned[f.name] = f.mapInstances(ours, func(i int, instance core.Object) {
+				if i < len(priors) {
+					keepSpelling(f.fields, instance, core.Attributes(priors[i]))
+				}
+			})
+		case f.kind == jsonObject || f.kind == childDefinition || f.kind == number:
+			if meaning := f.meaning(ours); meaning != nil && document.Equal(meaning, f.meaning(theirs)) {
+				planned[f.name] = theirs
+			}
+		}
+	}
+}
+
+// MayKeep reports whether the prior arguments can stand as the plan for these. Terraform accepts that when
+// the blocks match and no argument is set on one side alone, but a header that changes its
+// sensitivity has to move in the state too.
 func MayKeep(planned, prior core.Object) bool { return mayKeep(root, planned, prior) }
 
 func mayKeep(fields []field, planned, prior core.Object) bool {
 	for _, f := range fields {
 		if !f.isBlock() {
-			if planned[f.name].IsNull() != prior[f.name].IsNull() {
+			if planned[f.name].IsNull() != prior[f.name].IsNull() || f.kind == sensitiveHeaders && (inClear(planned, prior) || inClear(prior, planned)) {
 				return false
 			}
 			continue
@@ -90,4 +116,15 @@ func mayKeep(fields []field, planned, prior core.Object) bool {
 		}
 	}
 	return true
+}
+
+// inClear reports that a sensitive header of the block is among the other's plain ones, and not masked.
+func inClear(block, other core.Object) bool {
+	plain := core.Attributes(other[plainHeaders.name])
+	for name, value := range core.Attributes(block[secretHeaders.name]) {
+		if !value.IsNull() && value.Equal(plain[name]) {
+			return true
+		}
+	}
+	return false
 }
