@@ -69,6 +69,7 @@ func TestAccEveryToolTypeAndStrategy(t *testing.T) {
 	f.expectDefinition("NAME_tools", `"instructions":{"_worker_ref":"kinds_prompt"}`, `"maxTurns":25`, `"onFail":"raise"`,
 		`"config":{"server_url":"http://127.0.0.1:1/mcp","max_tools":64}`, `"config":{"workflowName":"NAME_swarm"}`,
 		`"required":["question"]`, `"allowedCommands":["ls"]`, `"speed":1.1`, `"aspectRatio":"1:1"`, `"pageSize":"A4"`,
+		`"responseFormat":"wav"`, `"baseFontSize":9`,
 		`"chunkSize":100,"vectorDB":"pg"`, `"batchSize":2`, `"guardrailType":"external"`, `{"type":"token_usage","maxTotalTokens":1000}`)
 	f.expectDefinition("NAME_sequential", `"gate":{"type":"text_contains","text":"STOP"}`)
 	f.expectDefinition("NAME_random", `"allowedTransitions":{"a":["b"],"b":[]}`)

@@ -38,6 +38,7 @@ resource "agentplane_deployment" "tools" {
       llm_provider = "openai"
       model        = "speak"
       speed        = 1.1
+      format       = "wav"
     }
   }
   tool {
@@ -50,7 +51,10 @@ resource "agentplane_deployment" "tools" {
   }
   tool {
     name = "pdf"
-    generate_pdf { page_size = "A4" }
+    generate_pdf {
+      page_size = "A4"
+      font_size = 9
+    }
   }
   tool {
     name = "index"
