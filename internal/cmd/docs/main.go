@@ -2,11 +2,13 @@
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
 
 	"terraform-provider-agentplane/internal/testenv"
 	"terraform-provider-agentplane/internal/testenv/tools"
@@ -20,9 +22,7 @@ func main() {
 		// tfplugindocs overwrites only the pages that it knows, so generating in an empty folder also drops stale ones.
 		scratch := t.TempDir()
 		for _, source := range []string{"examples", "templates"} {
-			if dir := testenv.RepoPath(t, source); exists(dir) {
-				testenv.Check(t, exec.CommandContext(t.Context(), "cp", "-R", dir, scratch).Run())
-			}
+			testenv.Check(t, exec.CommandContext(t.Context(), "cp", "-R", testenv.RepoPath(t, source), scratch).Run())
 		}
 		schema := writeSchema(t)
 		for _, step := range []string{"generate", "validate"} {
@@ -42,18 +42,17 @@ func main() {
 	})
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 // writeSchema exports the provider's schema, so that tfplugindocs needs no Terraform of its own.
 func writeSchema(t testenv.T) string {
 	if testenv.IsOpenTofu() {
 		t.Fatalf("OpenTofu does not export actions or list resources: unset %s.", testenv.CLIVariable)
 	}
 	workspace := testenv.NewWorkspace(t, "")
-	schema := workspace.Must("providers", "schema", "-json").Stdout
-	workspace.Write("schema.json", strings.Replace(schema, testenv.ProviderAddress, "agentplane", 1))
+	var exported tfjson.ProviderSchemas
+	testenv.Check(t, json.Unmarshal([]byte(workspace.Must("providers", "schema", "-json").Stdout), &exported))
+	schema := exported.Schemas[testenv.ProviderAddress]
+	dropRepeats(schema.ResourceSchemas["agentplane_deployment"].Block)
+	exported.Schemas = map[string]*tfjson.ProviderSchema{"agentplane": schema}
+	workspace.Write("schema.json", testenv.JSON(t, exported))
 	return filepath.Join(workspace.Dir, "schema.json")
 }
