@@ -16,6 +16,7 @@ import (
 
 	"terraform-provider-agentplane/internal/provider/agents"
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 	"terraform-provider-agentplane/internal/provider/executions"
 	"terraform-provider-agentplane/internal/provider/fleets"
 	"terraform-provider-agentplane/internal/provider/replays"
@@ -37,12 +38,12 @@ func Server(version string) func() tfprotov6.ProviderServer {
 	}
 	return func() tfprotov6.ProviderServer {
 		shared := &sessionSharer{agentplane: p}
-		framework, _ := providerserver.NewProtocol6(shared)().(fleets.Provider)
-		return fleets.AddTo(framework, shared.session.Load)
+		framework, _ := providerserver.NewProtocol6(shared)().(direct.Provider)
+		return fleets.AddTo(direct.Serve(framework, p.types.Resources, shared.session.Load), shared.session.Load)
 	}
 }
 
-// sessionSharer keeps the session for the fleet, which is served outside the framework.
+// sessionSharer keeps the session for what is served outside the framework.
 type sessionSharer struct {
 	*agentplane
 	session atomic.Pointer[core.Session]

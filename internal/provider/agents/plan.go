@@ -6,7 +6,6 @@ import (
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -37,37 +36,30 @@ func (r *deployment) read(arguments core.Object, diags *diag.Diagnostics) *agent
 	return definition
 }
 
-// ModifyPlan works from the configuration alone, so it never matters what the framework proposed.
-func (r *deployment) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	diags := &resp.Diagnostics
+// Plan implements direct.Resource.
+func (r *deployment) Plan(ctx context.Context, planned, prior core.Object, private core.Private, diags *diag.Diagnostics) {
 	if !r.Session.Pending() && r.Session.NeedConductor(diags) == nil {
 		return
 	}
-	prior, exists := core.Attributes(req.State.Raw), !req.State.Raw.IsNull()
 	var deployed agent.Record
 	intent := core.Intent{Kind: core.Agent}
-	if exists {
-		deployed = loadRecord(ctx, req.Private, prior, diags)
+	if prior != nil {
+		deployed = loadRecord(ctx, private, prior, diags)
 		intent.Had = []string{deployed.Name}
 	}
-	if !req.Plan.Raw.IsNull() {
-		planned := core.Attributes(req.Config.Raw)
+	if planned != nil {
 		record := r.plan(ctx, planned, prior, deployed, diags)
 		if diags.HasError() {
 			return
 		}
-		resp.Plan.Raw = planned.Value(req.Plan.Raw.Type())
 		if name := planned[nameAttribute]; name.IsKnown() {
 			intent.Wants, intent.Children = []string{core.Plain[string](name)}, record.Children()
 		} else {
 			intent.Had = nil
 		}
-		if exists && !planned[nameAttribute].Equal(prior[nameAttribute]) {
-			resp.RequiresReplace.Append(path.Root(nameAttribute))
-		}
 	}
 	if r.Session != nil {
-		r.Session.Claims.RecordPlan(ctx, req, resp, intent)
+		r.Session.Claims.RecordPlan(ctx, private, intent, diags)
 	}
 }
 

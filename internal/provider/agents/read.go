@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -15,13 +16,17 @@ import (
 	"terraform-provider-agentplane/internal/provider/core"
 )
 
-func (r *deployment) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	diags, state := &resp.Diagnostics, core.Attributes(req.State.Raw)
-	deployed := loadRecord(ctx, req.Private, state, diags)
-	diags.Append(core.SetIdentity(ctx, resp.Identity, deployed.Name)...)
+// Read is here for the framework's interface. Terraform's calls go to Refresh.
+func (r *deployment) Read(_ context.Context, _ resource.ReadRequest, resp *resource.ReadResponse) {
+	resp.Diagnostics.AddError("Cannot read the agent", "The provider was started without its direct server. This is a bug in the provider.")
+}
+
+// Refresh implements direct.Resource.
+func (r *deployment) Refresh(ctx context.Context, state core.Object, private core.Private, diags *diag.Diagnostics) core.Object {
+	deployed := loadRecord(ctx, private, state, diags)
 	importing := state[fingerprintAttribute].IsNull()
 	if diags.HasError() || !importing && r.Session.SkipRefresh(diags) || r.Session.NeedConductor(diags) == nil {
-		return
+		return state
 	}
 	var seen agent.Observation
 	var err error
@@ -34,12 +39,12 @@ func (r *deployment) Read(ctx context.Context, req resource.ReadRequest, resp *r
 	switch {
 	case r.failed(diags, fmt.Sprintf("Cannot read the agent %q", deployed.Name), err):
 	case seen.Gone:
-		resp.State.RemoveResource(ctx)
+		return nil
 	default:
 		setComputed(state, seen.Record, seen.Drift)
-		resp.State.Raw = state.Value(req.State.Raw.Type())
-		saveRecord(ctx, resp.Private, seen.Record, diags)
+		saveRecord(ctx, private, seen.Record, diags)
 	}
+	return state
 }
 
 func (r *deployment) refresh(ctx context.Context, state core.Object, deployed agent.Record) (agent.Observation, error) {

@@ -12,6 +12,7 @@ import (
 
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 )
 
 // The attributes that both formats have.
@@ -34,7 +35,7 @@ var (
 	_ resource.ResourceWithConfigure      = (*deployment)(nil)
 	_ resource.ResourceWithIdentity       = (*deployment)(nil)
 	_ resource.ResourceWithImportState    = (*deployment)(nil)
-	_ resource.ResourceWithModifyPlan     = (*deployment)(nil)
+	_ direct.Resource                     = (*deployment)(nil)
 	_ resource.ResourceWithMoveState      = (*deployment)(nil)
 	_ resource.ResourceWithValidateConfig = (*deployment)(nil)
 )
@@ -65,16 +66,10 @@ func (r *deployment) Schema(_ context.Context, _ resource.SchemaRequest, resp *r
 	}
 }
 
-// privateState is the framework's private state, whose own type is internal.
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
-
 const recordKey = "record"
 
 // loadRecord gives a record with just the name for a state that has none yet.
-func loadRecord(ctx context.Context, private privateState, state core.Object, diags *diag.Diagnostics) agent.Record {
+func loadRecord(ctx context.Context, private core.Private, state core.Object, diags *diag.Diagnostics) agent.Record {
 	record := agent.Record{Name: core.Plain[string](state[nameAttribute])}
 	saved, problems := private.GetKey(ctx, recordKey)
 	if diags.Append(problems...); saved != nil {
@@ -83,7 +78,7 @@ func loadRecord(ctx context.Context, private privateState, state core.Object, di
 	return record
 }
 
-func saveRecord(ctx context.Context, private privateState, record agent.Record, diags *diag.Diagnostics) {
+func saveRecord(ctx context.Context, private core.Private, record agent.Record, diags *diag.Diagnostics) {
 	saved, err := json.Marshal(record)
 	if !core.Failed(diags, "Cannot write the agent's private state", err) {
 		diags.Append(private.SetKey(ctx, recordKey, saved)...)

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-agentplane/internal/finding"
 )
@@ -114,17 +114,20 @@ func (c *Claims) Marker() []byte {
 	return c.marker
 }
 
-// RecordPlan records a resource's intents from ModifyPlan. Terraform plans a replacement twice and
+// Private is a resource's private state. The framework's own type for it is internal.
+type Private interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
+}
+
+// RecordPlan records a resource's intent from its plan. Terraform plans a replacement twice and
 // hands the first call's private state to the second, which a marker there tells from a rival.
-func (c *Claims) RecordPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, intents ...Intent) {
+func (c *Claims) RecordPlan(ctx context.Context, private Private, intent Intent, diags *diag.Diagnostics) {
 	const markerKey = "planned_in"
-	marker, diags := req.Private.GetKey(ctx, markerKey)
-	resp.Diagnostics.Append(diags...)
-	if bytes.Equal(marker, c.Marker()) {
+	marker, problems := private.GetKey(ctx, markerKey)
+	if diags.Append(problems...); bytes.Equal(marker, c.Marker()) {
 		return
 	}
-	resp.Diagnostics.Append(resp.Private.SetKey(ctx, markerKey, c.Marker())...)
-	for _, intent := range intents {
-		Report(&resp.Diagnostics, c.Record(intent), path.Root)
-	}
+	diags.Append(private.SetKey(ctx, markerKey, c.Marker())...)
+	Report(diags, c.Record(intent), path.Root)
 }

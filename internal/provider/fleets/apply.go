@@ -2,11 +2,13 @@ package fleets
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"terraform-provider-agentplane/internal/fleet"
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 )
 
 func (r *resource) apply(ctx context.Context, req *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
@@ -18,7 +20,7 @@ func (r *resource) apply(ctx context.Context, req *tfprotov6.ApplyResourceChange
 	if err != nil {
 		return nil, err
 	}
-	planned, err := decode(req.PlannedState)
+	planned, err := direct.Decode(req.PlannedState, fleetType)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +36,7 @@ func (r *resource) apply(ctx context.Context, req *tfprotov6.ApplyResourceChange
 		}
 	}
 	if attributes == nil {
-		resp.NewState, err = encode(nil)
+		resp.NewState, err = direct.Encode(nil, fleetType)
 	} else {
 		resp.NewState, resp.Private, err = store(state, attributes)
 	}
@@ -55,13 +57,13 @@ func (r *resource) create(ctx context.Context, server fleet.Server, planned core
 	// Terraform taints a failed create, and the next apply deletes all that it recorded.
 	made := result.Made()
 	if len(made.Agents)+len(made.Schedules) == 0 {
-		diags.findings.Errorf("", "The fleet was not created", "It made no agent or schedule, so nothing is in state. Apply again.")
+		diags.AddError("The fleet was not created", "It made no agent or schedule, so nothing is in state. Apply again.")
 		return made, nil
 	}
-	diags.findings.Errorf("", "The fleet was created in part", "State has the %d of %d agents and the %d of %d schedules that this apply made, "+
+	diags.AddError("The fleet was created in part", fmt.Sprintf("State has the %d of %d agents and the %d of %d schedules that this apply made, "+
 		"and none that it adopted. Terraform marks the fleet as tainted, so the next apply deletes those and starts again. To resume "+
 		"instead, run \"terraform untaint\" (or \"tofu untaint\") with the fleet's address, and then apply.",
-		len(made.Agents), len(config.Agents), len(made.Schedules), len(config.Schedules))
+		len(made.Agents), len(config.Agents), len(made.Schedules), len(config.Schedules)))
 	return made, planned
 }
 
@@ -79,7 +81,7 @@ func update(ctx context.Context, server fleet.Server, prior saved, planned core.
 		return prior.state, prior.attributes
 	}
 	if diags.reportResult(result); !result.Done {
-		diags.findings.Errorf("", "The fleet was updated in part", "State has all that was done, and the next apply does the rest. "+
+		diags.AddError("The fleet was updated in part", "State has all that was done, and the next apply does the rest. "+
 			"Deletions come last, and begin only once everything else has worked.")
 	}
 	return result.State, planned
@@ -93,7 +95,7 @@ func (r *resource) destroy(ctx context.Context, server fleet.Server, prior saved
 	if diags.reportResult(result); result.Done {
 		return result.State, nil
 	}
-	diags.findings.Errorf("", "The fleet was destroyed in part", "State has what is left, and the next run deletes that.")
+	diags.AddError("The fleet was destroyed in part", "State has what is left, and the next run deletes that.")
 	return result.State, prior.attributes
 }
 

@@ -4,7 +4,6 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-agentplane/internal/finding"
@@ -12,24 +11,6 @@ import (
 	"terraform-provider-agentplane/internal/provider/core"
 	"terraform-provider-agentplane/internal/schedule"
 )
-
-// decode returns nil for a fleet that does not exist.
-func decode(encoded *tfprotov6.DynamicValue) (core.Object, error) {
-	value, err := encoded.Unmarshal(fleetType)
-	if err != nil || value.IsNull() {
-		return nil, err
-	}
-	return core.Attributes(value), nil
-}
-
-func encode(object core.Object) (*tfprotov6.DynamicValue, error) {
-	value := tftypes.NewValue(fleetType, nil)
-	if object != nil {
-		value = object.Value(fleetType)
-	}
-	encoded, err := tfprotov6.NewDynamicValue(fleetType, value)
-	return &encoded, err
-}
 
 func elements(value tftypes.Value) map[string]tftypes.Value {
 	return core.Plain[map[string]tftypes.Value](value)

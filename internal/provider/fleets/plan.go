@@ -12,6 +12,7 @@ import (
 	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/fleet"
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 )
 
 func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
@@ -23,7 +24,7 @@ func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRe
 	if err != nil {
 		return nil, err
 	}
-	planned, err := decode(req.Config)
+	planned, err := direct.Decode(req.Config, fleetType)
 	server, ok := r.server(&diags)
 	if err != nil || !ok {
 		return resp, err
@@ -59,7 +60,7 @@ func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRe
 		return resp, nil
 	}
 	setComputed(planned, plan, prior.attributes)
-	resp.PlannedState, err = encode(planned)
+	resp.PlannedState, err = direct.Encode(planned, fleetType)
 	return resp, err
 }
 

@@ -10,6 +10,7 @@ import (
 	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/fleet"
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 )
 
 // resource serves all fleets of one provider configuration, during one plan or one apply.
@@ -42,7 +43,7 @@ func (r *resource) validate(ctx context.Context, req *tfprotov6.ValidateResource
 	if r.session != nil {
 		return resp, nil
 	}
-	arguments, err := decode(req.Config)
+	arguments, err := direct.Decode(req.Config, fleetType)
 	if err != nil {
 		return nil, err
 	}

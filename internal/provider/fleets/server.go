@@ -9,26 +9,20 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 )
 
 const typeName = "agentplane_fleet"
 
-// Provider is the rest of the provider.
-type Provider interface {
-	tfprotov6.ProviderServer
-	tfprotov6.ListResourceServer
-	tfprotov6.ActionServer
-}
-
 // server answers the calls about fleets, and passes on all others.
 type server struct {
-	Provider
+	direct.Provider
 	session  func() *core.Session
 	resource atomic.Pointer[resource]
 }
 
 // AddTo adds the fleet to a provider. The function returns the session that the provider was last configured with.
-func AddTo(provider Provider, session func() *core.Session) tfprotov6.ProviderServer {
+func AddTo(provider direct.Provider, session func() *core.Session) tfprotov6.ProviderServer {
 	s := &server{Provider: provider, session: session}
 	s.resource.Store(&resource{})
 	return s
@@ -67,7 +61,12 @@ func (s *server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrad
 	if req.TypeName != typeName {
 		return s.Provider.UpgradeResourceState(ctx, req)
 	}
-	return upgrade(req)
+	state, err := direct.Upgrade(req.RawState, fleetType)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := direct.Encode(state, fleetType)
+	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: encoded}, err
 }
 
 func (s *server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {

@@ -11,6 +11,7 @@ import (
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/fleet"
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
@@ -47,7 +48,7 @@ type saved struct {
 }
 
 func load(encoded *tfprotov6.DynamicValue, encodedPrivate []byte) (s saved, err error) {
-	if s.attributes, err = decode(encoded); err != nil {
+	if s.attributes, err = direct.Decode(encoded, fleetType); err != nil {
 		return s, err
 	}
 	if len(encodedPrivate) > 0 {
@@ -112,7 +113,7 @@ func store(state fleet.State, attributes core.Object) (*tfprotov6.DynamicValue, 
 	attributes[pausedAttribute] = reasons.Value(stringMap)
 	attributes[driftAttribute] = core.Strings(state.Drift())
 
-	encoded, err := encode(attributes)
+	encoded, err := direct.Encode(attributes, fleetType)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -145,15 +146,4 @@ func argumentsValue(arguments schedule.Arguments, written tftypes.Value) tftypes
 		values[key] = core.String(text)
 	}
 	return values.Value(stringMap)
-}
-
-func upgrade(req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
-	value, err := req.RawState.UnmarshalWithOpts(fleetType, tfprotov6.UnmarshalOpts{
-		ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true},
-	})
-	if err != nil {
-		return nil, fmt.Errorf("reading the fleet's state: %w", err)
-	}
-	encoded, err := tfprotov6.NewDynamicValue(fleetType, value)
-	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: &encoded}, err
 }

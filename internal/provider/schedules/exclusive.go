@@ -111,7 +111,7 @@ func (r *exclusiveResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	}
 	resp.Diagnostics.AddWarning("Stray schedules", fmt.Sprintf("This plan %s %s. To keep a schedule, add it to schedule_names.", verb, quoted(doomed)))
 	if r.Session != nil && req.Config.Raw.IsFullyKnown() {
-		r.Session.Claims.RecordPlan(ctx, req, resp, core.Intent{Kind: core.Schedule, Had: doomed})
+		r.Session.Claims.RecordPlan(ctx, resp.Private, core.Intent{Kind: core.Schedule, Had: doomed}, &resp.Diagnostics)
 	}
 }
 
@@ -136,7 +136,7 @@ func (r *exclusiveResource) Read(ctx context.Context, req resource.ReadRequest, 
 }
 
 // refresh records the strays that the server has now, and returns their names.
-func (r *exclusiveResource) refresh(ctx context.Context, model *exclusiveModel, private privateState, diags *diag.Diagnostics) []string {
+func (r *exclusiveResource) refresh(ctx context.Context, model *exclusiveModel, private core.Private, diags *diag.Diagnostics) []string {
 	client := r.Session.NeedConductor(diags)
 	if diags.HasError() {
 		return nil

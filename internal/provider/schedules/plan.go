@@ -28,7 +28,7 @@ func (r *scheduleResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 		return
 	}
 	if r.Session != nil {
-		r.Session.Claims.RecordPlan(ctx, req, resp, core.Intent{Kind: core.Schedule, Had: state.knownName(), Wants: config.knownName()})
+		r.Session.Claims.RecordPlan(ctx, resp.Private, core.Intent{Kind: core.Schedule, Had: state.knownName(), Wants: config.knownName()}, &resp.Diagnostics)
 	}
 	if config == nil {
 		return

@@ -6,15 +6,11 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 
+	"terraform-provider-agentplane/internal/provider/core"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
-type privateState interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
-}
-
-func loadPrivate[T any](ctx context.Context, private privateState, key string, diags *diag.Diagnostics) T {
+func loadPrivate[T any](ctx context.Context, private core.Private, key string, diags *diag.Diagnostics) T {
 	var value T
 	data, more := private.GetKey(ctx, key)
 	diags.Append(more...)
@@ -26,7 +22,7 @@ func loadPrivate[T any](ctx context.Context, private privateState, key string, d
 	return value
 }
 
-func storePrivate[T any](ctx context.Context, private privateState, key string, value T, diags *diag.Diagnostics) {
+func storePrivate[T any](ctx context.Context, private core.Private, key string, value T, diags *diag.Diagnostics) {
 	data, err := json.Marshal(value)
 	if err != nil {
 		diags.AddError("Cannot write the resource's private state", err.Error())
