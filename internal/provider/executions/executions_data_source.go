@@ -17,7 +17,7 @@ import (
 
 const (
 	defaultLimit = 100
-	// maxLimit is where Terraform's own handling of one value begins to take many seconds.
+	// maxLimit bounds what one list adds to every plan and to state.
 	maxLimit = 5000
 )
 
