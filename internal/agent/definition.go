@@ -144,6 +144,20 @@ func (d *Definition) Name() string {
 	return name.Str()
 }
 
+// Externals names the agents that a native definition calls, at any depth, without deploying them.
+func (d *Definition) Externals() (names []string) {
+	if d.Framework != "" {
+		return nil
+	}
+	d.root().eachDeep(func(n node) {
+		if external, _ := coerce(n.Get("external"), boolean); n.shape == agentShape && external.IsTrue() {
+			name, _ := coerce(n.Get("name"), text)
+			names = append(names, name.Str())
+		}
+	})
+	return names
+}
+
 // Fingerprint changes only when the definition's meaning does.
 func (d *Definition) Fingerprint() string {
 	return request(d.normal, d.Framework).Hash()

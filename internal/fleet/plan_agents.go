@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/finding"
@@ -17,6 +18,8 @@ type AgentStep struct {
 	// Complete means that the record's workers and children are known too.
 	Complete bool
 
+	// likelyName stands in for a name that is not known: it is the one that the label had.
+	likelyName string
 	// unchanged means that the fleet has this very agent already, under whichever label.
 	unchanged bool
 	// deploy is nil if there is nothing to write, or if the check has to wait until apply.
@@ -158,8 +161,8 @@ func (p agentPlanner) planAdoption(ctx context.Context, step *AgentStep, definit
 	return true, nil
 }
 
-// settleNames refuses two labels with one name. A label whose name is not known is taken to keep the one
-// that it had, since the other guess would announce a deletion in every such plan.
+// settleNames refuses two labels with one name. A label whose name is not known is likely to keep the one
+// that it had, so no deletion is announced. The plan cannot promise that name, though.
 func (p *Plan) settleNames(labels []string) {
 	labelOf := make(map[string]string, len(labels))
 	for _, label := range labels {
@@ -172,9 +175,15 @@ func (p *Plan) settleNames(labels []string) {
 			labelOf[step.Record.Name] = label
 		}
 	}
-	for label, step := range p.Agents {
-		if name := p.prior.Agents[label].Record.Name; step.Record.Name == "" && labelOf[name] == "" {
-			step.Record.Name = name
+	var unsure []string
+	for _, label := range labels {
+		step, name := p.Agents[label], p.prior.Agents[label].Record.Name
+		if step.Record.Name == "" && name != "" && labelOf[name] == "" {
+			step.likelyName, unsure = name, append(unsure, Field(ArgAgents, label)+" is "+name+" now")
 		}
+	}
+	if len(unsure) > 0 && p.Findings.Err() == nil {
+		p.Findings.Warnf(ArgAgents, "Agent names are not known until apply", "If one of these definitions turns out to have another name, "+
+			"apply deletes the agent that it replaces, within max_deletions.\n\n%s", strings.Join(clipped(unsure, maxListed), "\n"))
 	}
 }

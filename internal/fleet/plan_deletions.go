@@ -1,8 +1,10 @@
 package fleet
 
 import (
+	"cmp"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"terraform-provider-agentplane/internal/finding"
@@ -30,9 +32,11 @@ func (p *Plan) planDeletions() {
 	if p.Deletions.count() == 0 {
 		return
 	}
+	p.checkRelease()
 	p.checkRenames()
 	if unnamed == 0 {
 		p.checkOrphans()
+		p.checkCallers()
 	}
 	// A definition whose name is not known yet may turn out to be one of the agents that seem to leave.
 	if p.checkLimits(max(len(p.Deletions.Agents)-unnamed, 0)) {
@@ -45,7 +49,8 @@ func (p *Plan) leaving() (leaving Names, unnamed int) {
 	if !p.config.Unknown.AllAgents {
 		agents := p.prior.agentsByName()
 		for _, step := range p.Agents {
-			if delete(agents, step.Record.Name); step.Record.Name == "" {
+			name := cmp.Or(step.Record.Name, step.likelyName)
+			if delete(agents, name); name == "" {
 				unnamed++
 			}
 		}
@@ -112,5 +117,57 @@ func (p *Plan) checkOrphans() {
 	if len(lines) > 0 {
 		p.Findings.Errorf(ArgSchedules, "Schedules would outlive their agent", "This plan deletes agents that schedules of the fleet still start, so "+
 			"every firing would fail. Remove the schedules too, or point them at other agents.\n\n%s", strings.Join(clipped(lines, maxListed), "\n"))
+	}
+}
+
+// checkCallers refuses to delete an agent that another of the fleet goes on calling. The server would notice only in a run.
+func (p *Plan) checkCallers() {
+	if len(p.Deletions.Agents) == 0 {
+		return
+	}
+	deleted := setOf(p.Deletions.Agents)
+	for _, label := range sortedKeys(p.config.Agents) {
+		if !strings.Contains(p.config.Agents[label], "external") {
+			continue
+		}
+		definition, _ := p.config.definition(label)
+		if definition == nil {
+			continue
+		}
+		if lost, _ := partition(definition.Externals(), deleted); len(lost) > 0 {
+			p.Findings.Errorf(Field(ArgAgents, label), "An agent would outlive its sub-agent", "%s calls %s, which this plan deletes, so "+
+				"its runs would fail. Remove the external sub-agent too, or keep it.", Field(ArgAgents, label), strings.Join(lost, ", "))
+		}
+	}
+}
+
+// checkRelease catches an entry that was meant to keep what the plan deletes. One that matches nothing is no
+// error by itself, since every entry is like that once it has been applied.
+func (p *Plan) checkRelease() {
+	meant := map[string]string{}
+	loosely := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+	deleted := setOf(p.Deletions.Agents)
+	for label, held := range p.prior.Agents {
+		if deleted[held.Record.Name] {
+			meant[loosely(label)] = held.Record.Name
+		}
+	}
+	for _, name := range slices.Concat(p.Deletions.Agents, p.Deletions.Schedules) {
+		meant[loosely(name)] = name
+	}
+	held := p.prior.Names()
+	_, unmatched := partition(slices.Sorted(slices.Values(p.config.Release)), setOf(slices.Concat(held.Agents, held.Schedules)))
+	var idle []string
+	for _, entry := range unmatched {
+		if name, found := meant[loosely(entry)]; found {
+			p.Findings.Errorf(ArgRelease, "This would delete what release seems to keep", "release has %q, but it takes the exact name "+
+				"on the server, and no label. Write %q to keep it, or remove the entry to delete it.", entry, name)
+		} else {
+			idle = append(idle, strconv.Quote(entry))
+		}
+	}
+	if len(idle) > 0 {
+		p.Findings.Warnf(ArgRelease, "Names in release keep nothing", "The fleet has no agent or schedule named %s. Check the spelling "+
+			"against what this plan deletes, or remove the names that were released earlier.", strings.Join(clipped(idle, maxListed), ", "))
 	}
 }

@@ -43,6 +43,14 @@ func TestDeletions(t *testing.T) {
 		"release of a stayer":  {remove: "s0", release: "a0 s1", deleted: "s0"},
 		"orphaned schedule":    {remove: "a0", error: "a0 is started by s0"},
 		"released agent":       {remove: "a0", release: "a0"},
+		"release in capitals":  {remove: "s0", release: "S0", error: `Write "s0"`},
+		"stale release":        {remove: "s0", release: "gone", deleted: "s0"},
+		"called agent": {remove: "a0 s0", error: `agents["a1"] calls a0`, edit: func(c *fleet.Config) {
+			c.Agents["a1"] = "{name: a1, model: openai/m, agents: [{name: inner, model: openai/m, agents: [{name: a0, external: true}]}]}"
+		}},
+		"uncalled agent": {remove: "a0 s0", deleted: "a0 s0", edit: func(c *fleet.Config) {
+			c.Agents["a1"] = "{name: a1, model: openai/m, agents: [{name: a2, external: true}]}"
+		}},
 		"the wrong folder": {remove: all, error: "every agent", edit: func(c *fleet.Config) {
 			c.Agents["other"], c.MaxDeletions = "{name: other, model: openai/m}", 100
 		}},
@@ -71,6 +79,23 @@ func TestDeletions(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestReleaseOfALabel(t *testing.T) {
+	state, config := offline(2)
+	state.Agents["a0.yaml"] = state.Agents["a0"]
+	delete(state.Agents, "a0")
+	delete(config.Agents, "a0")
+	delete(config.Schedules, "s0")
+	config.Release = []string{"a0.yaml"}
+	plan, err := fleet.Server{}.Plan(t.Context(), state, config)
+	testenv.Check(t, err)
+	testenv.ExpectError(t, plan.Findings.Err(), `release has "a0.yaml"`, `Write "a0"`)
+
+	config.Release = []string{"a0", "s00"}
+	plan, err = fleet.Server{}.Plan(t.Context(), state, config)
+	testenv.Check(t, err)
+	expectWarning(t, plan.Findings, `no agent or schedule named "s00"`, "delete 1 object: 1 schedule: s0")
 }
 
 func TestBrokenFileIsNotADeletion(t *testing.T) {

@@ -187,3 +187,18 @@ func TestAccFailedRefreshDropsNothing(t *testing.T) {
 	s.tryApply("-refresh-only").ExpectError("Cannot read the fleet", "404")
 	s.expectState("a", "x")
 }
+
+func TestAccUnknownTextRenamesItsAgent(t *testing.T) {
+	s := newScene(t)
+	apply := func(short string) testenv.Result {
+		s.ws.Config(fmt.Sprintf(`
+resource "terraform_data" "late" { input = %q }
+resource "agentplane_fleet" "test" { agents = { late = terraform_data.late.output, other = %q } }`,
+			s.Definition(short, "One."), s.Definition("other", "One.")))
+		return s.ws.Apply()
+	}
+	apply("old").ExpectNoOutput("Warning")
+	apply("new").ExpectOutput("Agent names are not known until apply", `agents["late"] is `+s.Name("old"))
+	s.ExpectServer("new other", "")
+	s.expectState("new other", "")
+}

@@ -71,7 +71,7 @@ var schema = &tfprotov6.Schema{Block: &tfprotov6.SchemaBlock{
 		{
 			Name: fleet.ArgRelease, Type: tftypes.Set{ElementType: tftypes.String}, Optional: true,
 			Description: "Names of agents (not their labels) and of schedules that stay on the server when they leave the fleet or the " +
-				"fleet is destroyed.",
+				"fleet is destroyed. A destroy follows the value that was last applied.",
 		},
 		{
 			Name: deploymentsAttribute, Type: deploymentsType, Computed: true,
