@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -14,19 +15,22 @@ import (
 // JSON writes the value compactly, with its keys in their order.
 func (v *Value) JSON() []byte { return v.appendJSON(nil, false) }
 
-// Hash is the same for values that differ only in key order, in how a number is written, or in Unicode
-// normalisation, which Terraform applies to every string.
+// Canonical is the same JSON for values that differ only in key order, in how a number is written, or in
+// Unicode normalisation, which Terraform applies to every string.
+func (v *Value) Canonical() []byte { return v.appendJSON(nil, true) }
+
+// Hash is that of the canonical form.
 func (v *Value) Hash() string {
-	sum := sha256.Sum256(v.appendJSON(nil, true))
+	sum := sha256.Sum256(v.Canonical())
 	return hex.EncodeToString(sum[:])
 }
 
-// Equal compares as Hash does.
+// Equal compares the canonical forms.
 func Equal(a, b *Value) bool {
 	if a == nil || b == nil || a.Kind != b.Kind {
 		return a == b
 	}
-	return string(a.appendJSON(nil, true)) == string(b.appendJSON(nil, true))
+	return bytes.Equal(a.Canonical(), b.Canonical())
 }
 
 func (v *Value) appendJSON(out []byte, canonical bool) []byte {

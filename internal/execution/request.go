@@ -3,8 +3,9 @@ package execution
 import (
 	"bytes"
 	"encoding/json"
-	"reflect"
 	"slices"
+
+	"terraform-provider-agentplane/internal/document"
 )
 
 // Equal reports whether two requests ask for the same run, however their JSON is laid out.
@@ -17,15 +18,8 @@ func (r Request) Equal(other Request) bool {
 		})
 }
 
-// sameJSON compares numbers by their digits, since two long ids can be one float.
 func sameJSON(a, b json.RawMessage) bool {
-	decode := func(text json.RawMessage) (value any, ok bool) {
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.UseNumber()
-		err := decoder.Decode(&value)
-		return value, err == nil
-	}
-	first, firstOK := decode(a)
-	second, secondOK := decode(b)
-	return bytes.Equal(a, b) || firstOK && secondOK && reflect.DeepEqual(first, second)
+	first, firstErr := document.ParseJSON(a)
+	second, secondErr := document.ParseJSON(b)
+	return bytes.Equal(a, b) || firstErr == nil && secondErr == nil && document.Equal(first, second)
 }

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"strconv"
 	"strings"
+
+	"terraform-provider-agentplane/internal/document"
 )
 
 const (
@@ -107,55 +109,18 @@ func IsReencoded(text, original string) bool {
 	return err == nil && string(canonical) == text
 }
 
-// canonicalJSON sorts keys, and spells each number one way for the value that the server keeps:
-// whole numbers exactly, others as 64-bit floats.
+// canonicalJSON spells a value one way, which is also how jsonencode spells it.
 func canonicalJSON(raw json.RawMessage) (json.RawMessage, error) {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	var value any
-	if err := decoder.Decode(&value); err != nil {
-		return nil, err
-	}
-	value, err := canonicalValue(value, 1)
+	root, err := document.ParseJSON(raw)
+	root.Walk(func(path document.Path, value *document.Value) {
+		if len(path) >= maxInputDepth {
+			err = fmt.Errorf("it is nested deeper than the limit of %d levels", maxInputDepth)
+		} else if _, overflow := strconv.ParseFloat(value.Text, 64); value.Is(document.Number) && overflow != nil {
+			err = fmt.Errorf("the number %.30s is too large for the server", value.Text)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(value)
-}
-
-func canonicalValue(value any, depth int) (any, error) {
-	if depth > maxInputDepth {
-		return nil, fmt.Errorf("it is nested deeper than the limit of %d levels", maxInputDepth)
-	}
-	var err error
-	switch v := value.(type) {
-	case json.Number:
-		return canonicalNumber(v)
-	case []any:
-		for i := range v {
-			if v[i], err = canonicalValue(v[i], depth+1); err != nil {
-				return nil, err
-			}
-		}
-	case map[string]any:
-		for key := range v {
-			if v[key], err = canonicalValue(v[key], depth+1); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return value, nil
-}
-
-func canonicalNumber(number json.Number) (json.Number, error) {
-	f, err := number.Float64()
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("the number %.30s is too large for the server", number)
-	case f == 0:
-		return "0", nil
-	case strings.ContainsAny(number.String(), ".eE"):
-		return json.Number(strconv.FormatFloat(f, 'f', -1, 64)), nil
-	}
-	return number, nil
+	return json.Marshal(json.RawMessage(root.Canonical()))
 }
