@@ -83,13 +83,12 @@ func (s *scene) apply() {
 	}
 }
 
-func (s *scene) applyInPart() fleet.Result {
+func (s *scene) applyInPart() {
 	s.t.Helper()
 	result, err := s.tryApply(s.t.Context())
 	if testenv.Check(s.t, err); result.Done {
 		s.t.Fatal("the apply did not fail")
 	}
-	return result
 }
 
 func (s *scene) expectSettled() {

@@ -1,11 +1,16 @@
+# Terraform evaluates for_each again for every instance, so the decoding stays out of it.
+locals {
+  decoded = { for name, text in local.agents : name => yamldecode(text) }
+}
+
 resource "agentplane_deployment" "agent" {
-  for_each     = { for name, text in local.agents : name => yamldecode(text) }
+  for_each     = local.agents
   name         = each.key
-  model        = each.value.model
-  instructions = each.value.instructions
+  model        = local.decoded[each.key].model
+  instructions = local.decoded[each.key].instructions
 
   dynamic "tool" {
-    for_each = each.value.tools
+    for_each = local.decoded[each.key].tools
     content {
       name         = tool.value.name
       description  = tool.value.description
