@@ -193,9 +193,24 @@ func (d *Deployer) confirm(ctx context.Context, plan *Plan) *Record {
 		current, _ := d.read(ctx, name, conductor.Newest)
 		if current != nil && current.version == deployedVersion && current.isAgent() && meaning(current.definition()) == seen.Meaning {
 			record.Workflows[name] = current.seenAs(seen.Meaning)
+			d.confirmed.Store(name, record.Workflows[name])
 		}
 	}
 	return &record
+}
+
+// Freshen gives a record the checksums of our own later deploys. Each parent of a shared child writes it
+// again, which would otherwise cost the other parents a read at every refresh.
+func (d *Deployer) Freshen(record Record) Record {
+	record.Workflows = maps.Clone(record.Workflows)
+	for name, seen := range record.Workflows {
+		entry, _ := d.confirmed.Load(name)
+		if latest, ok := entry.(Seen); ok && latest.Content == seen.Content {
+			seen.Checksum = latest.Checksum
+			record.Workflows[name] = seen
+		}
+	}
+	return record
 }
 
 // afterFailure gives tidying up a little time beyond a cancellation.

@@ -15,6 +15,8 @@ type Deployer struct {
 	plans sync.Map
 	// nameLocks holds a *sync.Mutex per name, since parents may share a child.
 	nameLocks sync.Map
+	// confirmed holds the Seen of each workflow as we last deployed it.
+	confirmed sync.Map
 	sweeper   sweeper
 }
 

@@ -35,6 +35,10 @@ func (s Server) Apply(ctx context.Context, prior State, config Config) (Result, 
 	for _, wave := range plan.agentWaves() {
 		r.each(wave, func(label string) { r.writeAgent(ctx, label, config.Agents[label], plan.Agents[label]) })
 	}
+	for name, a := range r.agents {
+		a.Record = s.Agents.Freshen(a.Record)
+		r.agents[name] = a
+	}
 	r.each(r.schedulesDue(plan, labels), func(name string) {
 		step := plan.schedules[name]
 		_, ours := labels[step.spec.Agent]

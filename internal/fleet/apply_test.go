@@ -48,6 +48,25 @@ func TestRequestCounts(t *testing.T) {
 	s.ExpectServer("", "")
 }
 
+func TestSharedChildCostsNoReads(t *testing.T) {
+	s := newScene(t)
+	for i := range 6 {
+		s.agent(fmt.Sprint("n", i), "One.", s.Definition("child", "Help."))
+	}
+	s.apply()
+	s.agent("n0", "Two.", s.Definition("child", "Help."))
+	s.apply()
+	s.Proxy.Forget()
+	s.expectSettled()
+	s.expectCount("GET /api/agent/definitions/*", 0)
+
+	s.Server.Deploy(t, s.Definition("n1", "One.", s.Definition("child", "Edited.")))
+	s.plan()
+	if drift := strings.Join(s.state.Drift(), "\n"); !strings.Contains(drift, "n5: inline child") {
+		t.Errorf("the edit of the child does not show for its other parents:\n%s", drift)
+	}
+}
+
 func TestOrderOfWrites(t *testing.T) {
 	s := newScene(t)
 	s.agent("kept", "One.")

@@ -166,6 +166,18 @@ provider "agentplane" {
 	s.ExpectServer("a sdk", "x")
 }
 
+func TestAccOwnPauseEndsOnAServerThatDropsItsReason(t *testing.T) {
+	s := newScene(t)
+	s.Proxy.ActAsOrkes()
+	s.agent("a", "One.")
+	s.schedule("x", "a", "paused", "true")
+	s.ws.Apply()
+	s.ExpectPause(s.Name("x"), true, "")
+	s.schedule("x", "a")
+	s.ws.Apply()
+	s.ExpectPause(s.Name("x"), false, "")
+}
+
 func TestAccExample(t *testing.T) {
 	s := newScene(t)
 	s.ws.Config("")
@@ -184,6 +196,34 @@ func TestAccNoChangePlanSendsThreeRequests(t *testing.T) {
 	s.Proxy.Forget()
 	s.ws.ExpectNoChanges()
 	expectRequests(t, s.Proxy, "GET /api/agent/list", "GET /api/scheduler/schedules", "GET /health")
+}
+
+func TestAccSingleResourcesShareReads(t *testing.T) {
+	s := newScene(t)
+	s.ws.Config(`
+resource "agentplane_deployment_manifest" "test" {
+  for_each   = fileset("agents", "*")
+  definition = file("agents/${each.key}")
+}
+resource "agentplane_schedule" "test" {
+  for_each = agentplane_deployment_manifest.test
+  name     = each.value.name
+  agent    = each.value.name
+  cron     = "@yearly"
+  prompt   = "Go."
+}`)
+	for _, c := range []struct{ size, lists, requests int }{{5, 0, 1 + 2*5}, {16, 2, 1 + 2*11}} {
+		for i := range c.size {
+			s.agent(fmt.Sprint("n", i), "One.")
+		}
+		s.ws.Apply()
+		s.Proxy.Forget()
+		s.ws.ExpectNoChanges()
+		lists, requests := s.Proxy.Count("/api/agent/list")+s.Proxy.Count("/api/scheduler/schedules"), s.Proxy.Count("*")
+		if lists != c.lists || requests != c.requests {
+			t.Errorf("%d of each took %d lists and %d requests, want %d and %d", c.size, lists, requests, c.lists, c.requests)
+		}
+	}
 }
 
 func expectRequests(t *testing.T, proxy *testenv.Proxy, want ...string) {
