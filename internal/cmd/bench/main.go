@@ -22,6 +22,7 @@ type bench struct {
 	// peer is the path of the restapi provider's binary, and empty to leave it out.
 	peer            string
 	runs, applyRuns int
+	delay           time.Duration
 	results         map[string]measurement
 }
 
@@ -32,7 +33,7 @@ func main() {
 	}
 	b := &bench{results: map[string]measurement{}}
 	only := flag.String("only", strings.Join(names, ","), "the scenarios to run")
-	delay := flag.Duration("delay", 50*time.Millisecond, "the round-trip time")
+	flag.DurationVar(&b.delay, "delay", 50*time.Millisecond, "the round-trip time")
 	flag.StringVar(&b.peer, "peer", "", "the path of a terraform-provider-restapi binary to compare with")
 	flag.IntVar(&b.runs, "runs", 3, "how often to repeat each plan and small apply")
 	flag.IntVar(&b.applyRuns, "apply-runs", 1, "how often to repeat each first apply, which can take minutes")
@@ -51,10 +52,10 @@ func main() {
 		b.t, b.server = t, testenv.StartConductor(t, testenv.ConductorOptions{})
 		b.proxy = testenv.NewProxy(t, b.server.URL)
 		b.warmUp()
-		b.proxy.SetDelay(*delay)
+		b.proxy.SetDelay(b.delay)
 
 		version, _, _ := strings.Cut(testenv.NewBareWorkspace(t).Must("version").Stdout, "\n")
-		fmt.Printf("%s, %d cores, %s round trip\n\n%s", version, runtime.NumCPU(), *delay, measurementHeader)
+		fmt.Printf("%s, %d cores, %s round trip\n\n%s", version, runtime.NumCPU(), b.delay, measurementHeader)
 		for _, s := range scenarios {
 			if slices.Contains(chosen, s.name) {
 				s.run(b)

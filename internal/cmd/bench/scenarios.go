@@ -22,8 +22,10 @@ var scenarios = []struct {
 		b.fleet(workload{agents: 100, shape: "with 50 kB prompts", promptLines: 650, tools: 3})
 		b.fleet(workload{agents: 100, shape: "with 60 tools", promptLines: 10, tools: 60})
 		b.fleet(workload{agents: 50, shape: "four levels deep", promptLines: 10, tools: 3, depth: 3})
+		b.fleet(workload{agents: 50, shape: "sharing one child", promptLines: 10, tools: 3, sharedChild: true})
 	}},
 	{"inventory", func(b *bench) { b.inventory(small); b.inventory(large) }},
+	{"chidori", (*bench).chidori},
 	{"huge", func(b *bench) { b.applyAndPlan(fleet, huge) }},
 	// Runs cannot be cleared away, so this goes last.
 	{"usage", (*bench).usage},
@@ -98,7 +100,7 @@ func (b *bench) inventory(w workload) {
 		`data "agentplane_schedules" "x" {}`,
 		fmt.Sprintf("resource \"agentplane_schedules_exclusive\" \"x\" {\nagents = %s\nschedule_names = %s\n}", testenv.JSON(b.t, agents), testenv.JSON(b.t, schedules)),
 	} {
-		b.planBlock(w.String(), block)
+		b.planBlock(b.emptyWorkspace(fleet), w.String(), block)
 	}
 	if testenv.IsOpenTofu() {
 		return
@@ -111,8 +113,7 @@ func (b *bench) inventory(w workload) {
 }
 
 // planBlock times the plan of one block, after an apply if it is a resource.
-func (b *bench) planBlock(size, block string) {
-	ws := b.emptyWorkspace(fleet)
+func (b *bench) planBlock(ws *testenv.Workspace, size, block string) {
 	ws.Write("block.tf", block)
 	words := strings.Fields(block)
 	if words[0] == "resource" {

@@ -23,8 +23,9 @@ func (b *bench) usage() {
 	})
 
 	var walked int
+	ws := b.emptyWorkspace(fleet)
 	b.report(walkTitle, []measurement{b.measure(func() { walked = b.walk(agent) })})
-	b.planBlock("1000 runs", fmt.Sprintf(`data "agentplane_token_usage" "x" {
+	b.planBlock(ws, "1000 runs", fmt.Sprintf(`data "agentplane_token_usage" "x" {
   agents = [%q]
   window = "1d"
   lifecycle {
@@ -34,11 +35,10 @@ func (b *bench) usage() {
     }
   }
 }`, agent, walked, usageRuns))
-	b.planBlock("1000 runs", fmt.Sprintf("data \"agentplane_executions\" \"x\" {\nagents = [%q]\nlimit = %d\n}", agent, usageRuns))
-	b.planBlock("1 run", fmt.Sprintf(`data "agentplane_execution" "x" { id = %q }`, ids[0]))
+	b.planBlock(ws, "1000 runs", fmt.Sprintf("data \"agentplane_executions\" \"x\" {\nagents = [%q]\nlimit = %d\n}", agent, usageRuns))
+	b.planBlock(ws, "1 run", fmt.Sprintf(`data "agentplane_execution" "x" { id = %q }`, ids[0]))
 
-	ws := b.emptyWorkspace(fleet)
-	ws.Write("run.tf", fmt.Sprintf("resource \"agentplane_run\" \"x\" {\nagent = %q\nprompt = \"Say hello.\"\n}", agent))
+	ws.Write("block.tf", fmt.Sprintf("resource \"agentplane_run\" \"x\" {\nagent = %q\nprompt = \"Say hello.\"\n}", agent))
 	b.report("resource agentplane_run, 1 run, apply", []measurement{b.command(ws, 0, "apply", "-auto-approve")})
 }
 

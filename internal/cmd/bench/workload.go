@@ -15,6 +15,7 @@ type workload struct {
 	// shape names what differs from an agent with a short prompt and three tools.
 	shape                     string
 	promptLines, tools, depth int
+	sharedChild               bool
 }
 
 func ordinary(agents int) workload { return workload{agents: agents, promptLines: 10, tools: 3} }
@@ -74,10 +75,17 @@ func (w workload) definition(name string, depth int) definition {
 	}
 	if depth > 0 {
 		d.Agents = []definition{w.definition(name+"_sub", depth-1)}
-		child := &toolConfig{AgentConfig: new(w.definition(name+"_child", 0))}
-		d.Tools = append(d.Tools, tool{Name: "ask_child", Description: "Asks for help", ToolType: "agent_tool", InputSchema: arguments, Config: child})
+		d.Tools = append(d.Tools, childTool(name+"_child", arguments))
+	}
+	if w.sharedChild {
+		d.Tools = append(d.Tools, childTool("shared_child", arguments))
 	}
 	return d
+}
+
+func childTool(name string, arguments jsonSchema) tool {
+	child := &toolConfig{AgentConfig: new(ordinary(1).definition(name, 0))}
+	return tool{Name: "ask_child", Description: "Asks for help", ToolType: "agent_tool", InputSchema: arguments, Config: child}
 }
 
 // write puts the files of the agents from first up to end in a workspace.
