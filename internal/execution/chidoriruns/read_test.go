@@ -170,8 +170,7 @@ func TestLostLogsMakeATotalIncomplete(t *testing.T) {
 
 	after := s.RunSteps(t, `{"prompt": "a"}`)
 	expectCalls(t, 1)(s.backend.UsageIn(ctx, execution.Filter{Window: execution.Window{Since: s.startOf(t, after)}}))
-	_, err := s.backend.UsageOf(ctx, []string{after, "unknown"})
-	testenv.ExpectError(t, err, `no execution "unknown"`)
+	expectGap(t, `no execution "unknown"`)(s.backend.UsageOf(ctx, []string{after, "unknown"}))
 
 	s.Create(t, `{"session_id": "..", "input": {}}`)
 	expectGap(t, "no request can name")(s.backend.UsageIn(ctx, execution.Filter{}))

@@ -17,7 +17,9 @@ func (b *Backend) UsageOf(ctx context.Context, ids []string) (execution.Ledger, 
 	var ledger execution.Ledger
 	all, err := execution.ReadEach(ctx, slices.Compact(slices.Sorted(slices.Values(ids))), func(ctx context.Context, id string) (spending, error) {
 		session, err := b.session(ctx, id)
-		if err != nil {
+		if _, unknown := errors.AsType[*execution.NotFoundError](err); unknown {
+			return spending{absent: true, gap: fmt.Sprintf("The server has no execution %q; the id is wrong, or the session was lost.", id)}, nil
+		} else if err != nil {
 			return spending{}, err
 		}
 		return b.spending(ctx, session)
@@ -77,6 +79,8 @@ type spending struct {
 	calls []modelCall
 	// gap says why there may have been more calls.
 	gap string
+	// absent means that there is no such session to count.
+	absent bool
 }
 
 type modelCall struct {
@@ -152,7 +156,9 @@ func missingCalls(session chidori.Session, checkpoint chidori.Checkpoint) string
 // charge adds the session and those of its calls that are not yet counted.
 func (s spending) charge(ledger *execution.Ledger, counted map[callKey]bool) {
 	account := execution.Account{Agent: s.agent}
-	ledger.AddRun(account)
+	if !s.absent {
+		ledger.AddRun(account)
+	}
 	if s.gap != "" {
 		ledger.AddGap("%s", s.gap)
 	}
