@@ -52,6 +52,8 @@ type Execution struct {
 	Input, Output json.RawMessage
 	// OutputText is the agent's answer; see AnswerText.
 	OutputText string
+	// CutShort completes "the agent" if the run completed without a whole answer.
+	CutShort string
 	// Waits is what holds up an unfinished run, or any of its children.
 	Waits []Wait
 }

@@ -2,6 +2,7 @@
 package conductorruns
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -134,6 +135,19 @@ func finished(e conductor.Execution) bool {
 	return statusOf(e.Status, false).Finished()
 }
 
+// cutShort goes by the model's last finish reason, since the server calls all of these runs completed.
+func cutShort(finishReason string, result json.RawMessage) string {
+	// An agent with tools and sub-agents hands over by a tool call, and its result is an object of their answers.
+	handsOver := bytes.HasPrefix(result, []byte("{"))
+	switch {
+	case finishReason == "TOOL_CALLS" && !handsOver:
+		return "was still calling tools when its turns ran out or it was stopped, so it gave no final answer"
+	case finishReason == "LENGTH", finishReason == "MAX_TOKENS":
+		return "reached its limit of output tokens, so its answer is cut off"
+	}
+	return ""
+}
+
 // outcome converts what both the full read and the status read tell of a run.
 func outcome(id, status, reason string, output json.RawMessage) execution.Execution {
 	e := execution.Execution{Summary: execution.Summary{ID: id, Status: statusOf(status, reason != "")}, Reason: reason}
@@ -144,10 +158,12 @@ func outcome(id, status, reason string, output json.RawMessage) execution.Execut
 	if e.Status.Finished() {
 		e.Output = output
 		var fields struct {
-			Result json.RawMessage `json:"result"`
+			Result       json.RawMessage `json:"result"`
+			FinishReason json.RawMessage `json:"finishReason"`
 		}
 		if json.Unmarshal(output, &fields) == nil {
 			e.OutputText = execution.AnswerText(fields.Result)
+			e.CutShort = cutShort(execution.AnswerText(fields.FinishReason), fields.Result)
 		}
 	}
 	return e

@@ -3,6 +3,7 @@ package conductorruns
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -98,6 +99,7 @@ func (r *run) Observe(ctx context.Context) (execution.Execution, error) {
 		if r.progress != nil {
 			r.progress.finish(ctx, r.id)
 		}
+		current.Output = withoutEcho(current.Output, r.start.Context)
 		return current, nil
 	}
 	if status.Waiting != r.sawWaiting || time.Now().After(r.nextLook) {
@@ -111,6 +113,22 @@ func (r *run) Observe(ctx context.Context) (execution.Execution, error) {
 		current.Status = execution.Waiting
 	}
 	return current, nil
+}
+
+// withoutEcho drops the given keys from the context that the server copies into every output, where
+// Terraform would print them even if the user had marked them sensitive.
+func withoutEcho(output, given json.RawMessage) json.RawMessage {
+	var fields, echoed, sent map[string]json.RawMessage
+	if json.Unmarshal(given, &sent) != nil || json.Unmarshal(output, &fields) != nil || json.Unmarshal(fields["context"], &echoed) != nil {
+		return output
+	}
+	for key := range sent {
+		delete(echoed, key)
+	}
+	// It was all decoded from JSON.
+	fields["context"], _ = json.Marshal(echoed)
+	output, _ = json.Marshal(fields)
+	return output
 }
 
 func (r *run) look(ctx context.Context) error {

@@ -102,6 +102,7 @@ func (a *runAction) Invoke(ctx context.Context, req action.InvokeRequest, resp *
 	waiter.Progress = show
 	run, err := waiter.Run(ctx, model.request())
 	if !core.Failed(&resp.Diagnostics, "Could not run the agent", err) {
+		warnIfCutShort(run, &resp.Diagnostics)
 		answer := fmt.Sprintf("%.*s", maxAnswerRunes, run.OutputText)
 		if answer != run.OutputText {
 			answer += "... (the agentplane_execution data source has the rest)"

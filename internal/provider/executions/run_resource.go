@@ -69,7 +69,7 @@ func (r *runResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 			},
 			"id":          result("Id of the execution."),
 			"status":      result("Always `completed`, since no other run is saved."),
-			"output":      result("The run's whole output, as JSON."),
+			"output":      result("The run's whole output, as JSON, less Conductor's copy of the keys in `context`."),
 			"output_text": result(outputTextDescription),
 			"usage": schema.SingleNestedAttribute{
 				Computed: true, Attributes: usage, PlanModifiers: []planmodifier.Object{objectplanmodifier.UseStateForUnknown()},
@@ -132,10 +132,19 @@ func (r *runResource) Create(ctx context.Context, req resource.CreateRequest, re
 	if core.Failed(&resp.Diagnostics, "Could not run the agent", err) {
 		return
 	}
+	warnIfCutShort(run, &resp.Diagnostics)
 	model.ID, model.Status = types.StringValue(run.ID), types.StringValue(string(run.Status))
 	model.Output, model.OutputText = core.OptionalString(string(run.Output)), types.StringValue(run.OutputText)
 	model.Usage = usageOfRun(ctx, backend, run.ID, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+// warnIfCutShort only warns, since an agent can be built to end on a tool call.
+func warnIfCutShort(run execution.Execution, diags *diag.Diagnostics) {
+	if run.CutShort != "" {
+		diags.AddWarning("The run completed without a whole answer", "In execution "+run.ID+" the agent "+run.CutShort+". "+
+			"To fail on that, give an agentplane_run resource a postcondition on output_text.")
+	}
 }
 
 // usageOfRun only warns: an error would have the next apply pay for the run again.

@@ -1,6 +1,7 @@
 package executions_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -153,4 +154,42 @@ resource "agentplane_run" "no_time" {
 		"The prompt is empty", "must be above zero",
 	)
 	expectEqual(t, s.proxy.Count("*"), 0)
+}
+
+func TestAccRunKeepsASensitiveContextOutOfPlans(t *testing.T) {
+	s := startScene(t)
+	s.configure(`resource "agentplane_run" "test" {
+  agent   = %q
+  prompt  = "Hello."
+  context = sensitive(jsonencode({ card = %q }))
+}`, s.deploy(testenv.NewScript(t, testenv.Say("Hi."))), private)
+	s.Apply().ExpectNoOutput("Warning")
+	s.Must("plan", "-destroy").ExpectOutput(`result = "Hi."`).ExpectNoOutput(private)
+}
+
+func TestAccRunWarnsWhenTheTurnsRunOut(t *testing.T) {
+	s := startScene(t)
+	script, agent := testenv.NewScript(t, testenv.CallTool("look", "{}")), testenv.Name("looping")
+	s.server.Deploy(t, fmt.Sprintf(`{"name": %q, "model": %q, "maxTurns": 2,
+		"tools": [{"name": "look", "toolType": "http", "config": {"url": %q, "method": "GET"}}]}`, agent, script.Model, s.server.URL+"/version"))
+	s.configure(`resource "agentplane_run" "test" {
+  agent  = %q
+  prompt = "Hello."
+}`, agent)
+	s.Apply().ExpectOutput("The run completed without a whole answer", "still calling tools")
+}
+
+func TestAccHandingOverIsAWholeAnswer(t *testing.T) {
+	s := startScene(t)
+	agent, child := testenv.Name("desk"), testenv.Name("billing")
+	handOver := testenv.NewScript(t, testenv.CallTool(agent+"_transfer_to_"+child, "{}"))
+	s.server.Deploy(t, fmt.Sprintf(`{"name": %q, "model": %q, "tools": [{"name": "look"}], "agents": [{"name": %q, "model": %q}]}`,
+		agent, handOver.Model, child, testenv.NewScript(t, testenv.Say("Paid.")).Model))
+	s.configure(`resource "agentplane_run" "test" {
+  agent  = %q
+  prompt = "Hello."
+  timeouts { create = "1m" }
+}
+output "all" { value = agentplane_run.test.output }`, agent)
+	s.Apply().ExpectOutput("Paid.", "TOOL_CALLS").ExpectNoOutput("Warning")
 }
