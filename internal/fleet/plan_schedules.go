@@ -59,7 +59,27 @@ func (s Server) planSchedules(ctx context.Context, p *Plan) error {
 			p.schedules[name] = step
 		}
 	}
+	p.checkLabelTargets()
 	return nil
+}
+
+// checkLabelTargets only warns, since an agent outside the fleet may have the name of a label. Apply finds out.
+func (p *Plan) checkLabelTargets() {
+	names := map[string]bool{}
+	for _, step := range p.Agents {
+		names[step.Record.Name] = true
+	}
+	var lines []string
+	for name, step := range p.schedules {
+		target := step.spec.Agent
+		if labelled := p.Agents[target]; labelled != nil && labelled.Record.Name != "" && !names[target] && target != step.agentBefore {
+			lines = append(lines, fmt.Sprintf("%s: %q is the label of %q", Field(ArgSchedules, name), target, labelled.Record.Name))
+		}
+	}
+	if slices.Sort(lines); len(lines) > 0 {
+		p.Findings.Warnf(ArgSchedules, "A schedule's agent is a label", "A schedule takes the agent's name on the server. Apply fails "+
+			"unless an agent outside the fleet has the label as its name.\n\n%s", strings.Join(clipped(lines, maxListed), "\n"))
+	}
 }
 
 // adoptableSchedules has, for each name that is new to the fleet, what the server holds, if anything.

@@ -98,6 +98,15 @@ func TestReleaseOfALabel(t *testing.T) {
 	expectWarning(t, plan.Findings, `no agent or schedule named "s00"`, "delete 1 object: 1 schedule: s0")
 }
 
+func TestScheduleOfALabel(t *testing.T) {
+	state, config := offline(1)
+	config.Agents["b.yaml"] = "{name: b, model: openai/m}"
+	config.Schedules["s0"] = schedule.Arguments{"agent": "b.yaml", "cron": "@yearly", "prompt": "Go."}
+	plan, err := fleet.Server{}.Plan(t.Context(), state, config)
+	testenv.Check(t, err)
+	expectWarning(t, plan.Findings, `schedules["s0"]: "b.yaml" is the label of "b"`)
+}
+
 func TestBrokenFileIsNotADeletion(t *testing.T) {
 	state, config := offline(1)
 	config.Agents["a0"] = "name: ["
