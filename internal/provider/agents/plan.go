@@ -13,12 +13,15 @@ import (
 	"terraform-provider-agentplane/internal/provider/core"
 )
 
-// ValidateConfig makes the checks that need no server.
 func (r *deployment) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	arguments := core.Attributes(req.Config.Raw)
-	definition := r.read(arguments, &resp.Diagnostics)
+	r.Validate(core.Attributes(req.Config.Raw), &resp.Diagnostics)
+}
+
+// Validate makes the checks that need no server.
+func (r *deployment) Validate(arguments core.Object, diags *diag.Diagnostics) {
+	definition := r.read(arguments, diags)
 	if allowed := arguments[expansionAttribute]; definition != nil && allowed.IsKnown() && !core.Plain[bool](allowed) {
-		core.Report(&resp.Diagnostics, definition.CheckExpansion(), r.format.locate)
+		core.Report(diags, definition.CheckExpansion(), r.format.locate)
 	}
 }
 

@@ -21,6 +21,8 @@ import (
 // modifiers and defaults of its schema do not run, and any list of objects in it must be a block.
 type Resource interface {
 	resource.ResourceWithConfigure
+	// Validate is what ValidateConfig calls. It must repeat any validator of the schema that looks at a value.
+	Validate(config core.Object, diags *diag.Diagnostics)
 	// Refresh returns the new state, or nil if the object is gone.
 	Refresh(ctx context.Context, state core.Object, private core.Private, diags *diag.Diagnostics) core.Object
 	// Plan turns a configuration into the planned state, in place. The first is nil for a destroy, and prior for
@@ -66,6 +68,22 @@ func (s *server) configured(ctx context.Context, k kind) Resource {
 	r, _ := k.create().(Resource)
 	r.Configure(ctx, resource.ConfigureRequest{ProviderData: s.session()}, &resource.ConfigureResponse{})
 	return r
+}
+
+// ValidateResourceConfig leaves each block to the framework once, before the provider is configured. Terraform
+// then validates every instance again as it plans it.
+func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
+	k, ours := s.kinds[req.TypeName]
+	if !ours || s.session() == nil {
+		return s.Provider.ValidateResourceConfig(ctx, req)
+	}
+	config, err := Decode(req.Config, k.valueType())
+	if err != nil {
+		return nil, err
+	}
+	var diags diag.Diagnostics
+	s.configured(ctx, k).Validate(config, &diags)
+	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: Diagnostics(diags)}, nil
 }
 
 func (s *server) UpgradeResourceState(ctx context.Context, req *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
