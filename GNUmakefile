@@ -8,7 +8,10 @@ GO_TEST := go test -race -count=1 -parallel=4 -timeout=45m
 PORT      ?= 8080
 PACKAGES  ?= ./...
 TESTFLAGS ?=
-POSTGRES_PACKAGES ?= $$(go list ./internal/... | grep -v -e chidori -e replay -e /cmd/ -e /testenv)
+
+POSTGRES_PACKAGES ?= $(addprefix ./internal/,agent schedule fleet execution/conductorruns provider/...)
+# These use a server of their own, or take long over what happens before any database is reached.
+POSTGRES_SKIP := Chidori|Replay|Snapshot|ServerWithout|LastingFaults|Thousand|Credentials|PrivateNetwork|Secrets|Orkes|EveryLeaf
 
 # A cache that checkouts share reports one checkout's findings in another.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
@@ -66,7 +69,7 @@ test: lint docs-check
 
 # Repeat Conductor's tests against two nodes that share PostgreSQL, as in production. make test has looked for races.
 test-postgres:
-	$(SERVER) -postgres $(GO_TEST) -race=false -skip Chidori $(POSTGRES_PACKAGES) $(TESTFLAGS)
+	$(SERVER) -postgres $(GO_TEST) -race=false -skip '$(POSTGRES_SKIP)' $(POSTGRES_PACKAGES) $(TESTFLAGS)
 
 test-terraform:
 	AGENTPLANE_CLI=terraform $(GO_TEST) $(PACKAGES) $(TESTFLAGS)
