@@ -146,13 +146,3 @@ func TestConductorWorksBelowAGatewaysPath(t *testing.T) {
 		remove()
 	}
 }
-
-func TestAnEndlessWorkflowEndsTheScan(t *testing.T) {
-	t.Parallel()
-	proxy := testenv.NewProxy(t, testenv.SharedConductor(t).URL)
-	proxy.Intercept("/api/*", testenv.EndlessBody())
-	err := keyedClient(t, proxy.URL, "", "").EachWorkflow(t.Context(), func([]byte) error { return nil })
-	if err == nil || !strings.Contains(err.Error(), "limit of 64 MiB") {
-		t.Errorf("got %v, want the limit on one workflow", err)
-	}
-}

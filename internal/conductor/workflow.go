@@ -105,26 +105,29 @@ func (c *Client) WorkflowVersions(ctx context.Context, name string) ([]int, erro
 func (c *Client) EachWorkflow(ctx context.Context, visit func(definition []byte) error) error {
 	request := get("metadata", "workflow")
 	request.MaxBytes = maxScanBytes
-	return c.send(ctx, request, func(reply transport.Reply) error {
-		budget := &io.LimitedReader{R: reply.Body, N: maxRowBytes}
-		decoder := jsontext.NewDecoder(budget, jsontext.AllowInvalidUTF8(true))
-		if start, err := decoder.ReadToken(); err != nil || start.Kind() != '[' {
-			return errors.Join(errors.New("it is not a list of workflows"), err)
+	return c.send(ctx, request, func(reply transport.Reply) error { return eachDefinition(reply.Body, maxRowBytes, visit) })
+}
+
+// eachDefinition reads a JSON list, and gives up on an element of more than limit bytes.
+func eachDefinition(body io.Reader, limit int64, visit func(definition []byte) error) error {
+	budget := &io.LimitedReader{R: body, N: limit}
+	decoder := jsontext.NewDecoder(budget, jsontext.AllowInvalidUTF8(true))
+	if start, err := decoder.ReadToken(); err != nil || start.Kind() != '[' {
+		return errors.Join(errors.New("it is not a list of workflows"), err)
+	}
+	for decoder.PeekKind() != ']' {
+		definition, err := decoder.ReadValue()
+		if err != nil && budget.N == 0 {
+			return errRowTooLarge
+		} else if err != nil {
+			return err
 		}
-		for decoder.PeekKind() != ']' {
-			definition, err := decoder.ReadValue()
-			if err != nil && budget.N == 0 {
-				return errRowTooLarge
-			} else if err != nil {
-				return err
-			}
-			budget.N = maxRowBytes
-			if err := visit(definition); err != nil {
-				return err
-			}
+		budget.N = limit
+		if err := visit(definition); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	return nil
 }
 
 // DeleteWorkflow removes one version, agent or not. One that is already gone is fine.
