@@ -66,7 +66,8 @@ func (e *StatusError) Transient() bool {
 		var reply struct {
 			Retryable bool `json:"retryable"`
 		}
-		return json.Unmarshal(e.Body, &reply) == nil && reply.Retryable
+		// Conductor does not mark a locked SQLite database as retryable, though it passes.
+		return json.Unmarshal(e.Body, &reply) == nil && reply.Retryable || e.Says("[SQLITE_BUSY")
 	}
 	return false
 }

@@ -19,14 +19,15 @@ var transientFaults = map[string]struct {
 	hook  testenv.Hook
 	cause string
 }{
-	"reset":          {testenv.ResetConnection(), "Check that the server is running"},
-	"truncated body": {testenv.TruncateBody(), "closed before the reply was complete"},
-	"truncated 404":  {testenv.Respond(404, `{"message":"Not fo`, "Content-Length", "99"), "closed before the reply was complete"},
-	"429":            {testenv.Respond(429, "", "Retry-After", "0"), "429 Too Many Requests"},
-	"502":            {testenv.HTMLPage(502), "502 Bad Gateway"},
-	"503":            {testenv.Respond(503, "no healthy upstream"), "no healthy upstream"},
-	"504":            {testenv.Respond(504, ""), "504 Gateway Timeout"},
-	"retryable 500":  {testenv.Respond(500, `{"message":"deadlock","retryable":true}`), "deadlock"},
+	"reset":           {testenv.ResetConnection(), "Check that the server is running"},
+	"truncated body":  {testenv.TruncateBody(), "closed before the reply was complete"},
+	"truncated 404":   {testenv.Respond(404, `{"message":"Not fo`, "Content-Length", "99"), "closed before the reply was complete"},
+	"429":             {testenv.Respond(429, "", "Retry-After", "0"), "429 Too Many Requests"},
+	"502":             {testenv.HTMLPage(502), "502 Bad Gateway"},
+	"503":             {testenv.Respond(503, "no healthy upstream"), "no healthy upstream"},
+	"504":             {testenv.Respond(504, ""), "504 Gateway Timeout"},
+	"retryable 500":   {testenv.Respond(500, `{"message":"deadlock","retryable":true}`), "deadlock"},
+	"locked database": {testenv.Respond(500, `{"message":"[SQLITE_BUSY] The database file is locked","retryable":false}`), "locked"},
 }
 
 func TestTransientFaultsAreRetriedOnlyWhereThatIsSafe(t *testing.T) {
