@@ -21,8 +21,8 @@ import (
 const (
 	defaultConductorTimeout = time.Minute
 	defaultChidoriTimeout   = 5 * time.Minute
-	defaultMaxRetries       = 5
-	defaultRetryDelay       = 250 * time.Millisecond
+	defaultMaxRetries       = 8
+	defaultRetryDelay       = 50 * time.Millisecond
 )
 
 func (p *agentplane) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {

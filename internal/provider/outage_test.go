@@ -16,7 +16,7 @@ func TestAccAThousandResourcesShareOneWaitForADeadServer(t *testing.T) {
 	s := newScene(t)
 	s.deployBase()
 	proxy := s.proxy()
-	ws := s.workspace(providerBlock(proxy.URL, "", `retry_delay = "10ms"`) + `
+	ws := s.workspace(providerBlock(proxy.URL, "", `retry_delay = "2ms"`) + `
 variable "schedules" { default = 1 }
 resource "agentplane_schedule" "many" {
   count  = var.schedules
@@ -26,7 +26,7 @@ resource "agentplane_schedule" "many" {
   prompt = "Report."
 }`)
 	ws.Apply()
-	const schedules, parallelism, attempts = 1000, 10, 6
+	const schedules, parallelism, attempts = 1000, 10, 9
 	ws.Write("terraform.tfstate", multiplied(t, ws.Read("terraform.tfstate"), s.prefix+"_", schedules))
 
 	proxy.Forget()

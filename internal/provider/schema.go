@@ -58,10 +58,10 @@ func (p *agentplane) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 			"max_retries": schema.Int64Attribute{
 				Optional: true, Validators: []validator.Int64{int64validator.Between(0, 100)},
 				MarkdownDescription: "How often a request that is safe to repeat is sent again after a lost connection, " +
-					"a timeout (twice at most), 429, 502, 503 or 504. Defaults to `5`.",
+					"a timeout (twice at most), 429, 502, 503 or 504. Defaults to `8`.",
 			},
 			"retry_delay": text("Wait before the first retry, doubling up to 10 seconds. A server's `Retry-After` wins, up to a minute. "+
-				"Defaults to `250ms`.", duration),
+				"Defaults to `50ms`.", duration),
 			"ca_cert_pem": text("PEM certificates of a private CA, trusted beside the system's."),
 			"client_cert_pem": text("PEM client certificate, for a server that asks for one.",
 				stringvalidator.AlsoRequires(path.MatchRoot("client_key_pem"))),
