@@ -101,7 +101,9 @@ func TestTheServerExpandsOnlyUnescapedReferences(t *testing.T) {
 	script := testenv.NewScript(t, testenv.Say("ok"))
 	f.create(`{name: NAME, strategy: sequential, agents: [{name: s, model: ` + script.Model +
 		`, instructions: "$${OPENAI_BASE_URL} ${OPENAI_BASE_URL}"}]}`)
-	f.server.Await(t, f.server.Start(t, f.name, "go"))
+	if status := f.server.Await(t, f.server.Start(t, f.name, "go")); status != "COMPLETED" {
+		t.Fatalf("the run ended %s", status)
+	}
 	if got, want := script.Requests(t)[0].Instructions, "${OPENAI_BASE_URL} "+testenv.SharedModel().URL; got != want {
 		t.Errorf("the model was told %q, want %q", got, want)
 	}

@@ -94,6 +94,8 @@ func startConductor(ctx context.Context, options ConductorOptions) (Conductor, *
 			"OPENAI_BASE_URL=" + model.URL,
 			// Otherwise the server probes Ollama's usual port, where a real one may be listening.
 			"OLLAMA_BASE_URL=" + model.URL,
+			// A run's first script can take longer than the default 4 seconds on a busy machine.
+			"CONDUCTOR_SCRIPT_MAX_EXECUTION_SECONDS=60",
 		}, options.Env...),
 		Ready: Answers(url + "/health"),
 	})
