@@ -83,7 +83,7 @@ func repeatablePost(body []byte, path ...string) transport.Request {
 // Refusal returns the server's reason for refusing a definition. It answers 400 or 500 for those.
 func Refusal(err error) (reason string, refused bool) {
 	reply, ok := errors.AsType[*transport.StatusError](err)
-	if !ok || reply.Status != http.StatusBadRequest && reply.Status != http.StatusInternalServerError || !json.Valid(reply.Body) {
+	if !ok || reply.Status != http.StatusBadRequest && reply.Status != http.StatusInternalServerError || reply.Transient() || !json.Valid(reply.Body) {
 		return "", false
 	}
 	return reply.Message, true
