@@ -35,8 +35,8 @@ func main() {
 	only := flag.String("only", strings.Join(names, ","), "the scenarios to run")
 	flag.DurationVar(&b.delay, "delay", 50*time.Millisecond, "the round-trip time")
 	flag.StringVar(&b.peer, "peer", "", "the path of a terraform-provider-restapi binary to compare with")
-	flag.IntVar(&b.runs, "runs", 3, "how often to repeat each plan and small apply")
-	flag.IntVar(&b.applyRuns, "apply-runs", 1, "how often to repeat each first apply, which can take minutes")
+	flag.IntVar(&b.runs, "runs", 3, "how often to repeat each plan, and each apply of the fleet of 500")
+	flag.IntVar(&b.applyRuns, "apply-runs", 1, "how often to repeat the other first applies, which can take minutes")
 	flag.Parse()
 
 	testenv.Main(func(t testenv.T) {

@@ -62,6 +62,9 @@ func (b *bench) applyAndPlan(c contender, w workload) (ws *testenv.Workspace) {
 		return nil
 	}
 	runs := make([]measurement, b.applyRuns)
+	if c == fleet && w == large {
+		runs = make([]measurement, b.runs)
+	}
 	for i := range runs {
 		b.clearServer()
 		ws = b.workspace(c, w)
