@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // Plan is the way from a state to a configuration.
@@ -63,7 +64,7 @@ func (p *Plan) TouchesSchedules() bool {
 // Check finds the errors that need neither a server nor a state.
 func (c Config) Check(ctx context.Context) finding.List {
 	// Nothing here fails but a cancellation, after which nobody reads the result.
-	found, _ := readAll(ctx, sortedKeys(c.Agents), func(_ context.Context, label string) (finding.List, error) {
+	found, _ := parallel.Map(ctx, sortedKeys(c.Agents), func(_ context.Context, label string) (finding.List, error) {
 		_, findings := c.definition(label)
 		return About(ArgAgents, label, findings), nil
 	})

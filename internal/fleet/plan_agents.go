@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // AgentStep is what becomes of one label.
@@ -45,7 +46,7 @@ func (s Server) planAgents(ctx context.Context, p *Plan) error {
 		planner.byFingerprint[a.Record.Fingerprint] = a
 	}
 	labels := sortedKeys(p.config.Agents)
-	steps, err := readAll(ctx, labels, planner.step)
+	steps, err := parallel.Map(ctx, labels, planner.step)
 	if err != nil {
 		return err
 	}

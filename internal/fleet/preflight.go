@@ -7,6 +7,7 @@ import (
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
@@ -71,7 +72,7 @@ func present(ctx context.Context, names []string, has func(context.Context, stri
 	if len(names) > fewNames {
 		existing, err = list(ctx)
 	} else {
-		existing, err = readAll(ctx, names, func(ctx context.Context, name string) (string, error) {
+		existing, err = parallel.Map(ctx, names, func(ctx context.Context, name string) (string, error) {
 			if found, err := has(ctx, name); !found {
 				return "", err
 			}
@@ -122,7 +123,7 @@ func (s Server) checkTargets(ctx context.Context, p *Plan) (finding.List, error)
 			firstSchedule[step.spec.Agent] = name
 		}
 	}
-	found, err := readAll(ctx, sortedKeys(firstSchedule), func(ctx context.Context, target string) (finding.List, error) {
+	found, err := parallel.Map(ctx, sortedKeys(firstSchedule), func(ctx context.Context, target string) (finding.List, error) {
 		findings, err := sift(schedule.CheckAgent(ctx, s.Client, target))
 		return About(ArgSchedules, firstSchedule[target], findings), err
 	})

@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
@@ -36,7 +37,7 @@ func (s Server) Refresh(ctx context.Context, state State) (State, finding.List, 
 // hideHeaders keeps the secrets of an earlier apply out of errors. Only a text that has headers is parsed.
 func (s Server) hideHeaders(ctx context.Context, state State) {
 	// Nothing here fails but a cancellation, which ends the requests too.
-	_, _ = readAll(ctx, sortedKeys(state.Agents), func(_ context.Context, label string) (struct{}, error) {
+	_, _ = parallel.Map(ctx, sortedKeys(state.Agents), func(_ context.Context, label string) (struct{}, error) {
 		if text := state.Agents[label].Text; strings.Contains(text, "headers") {
 			if held, err := agent.Parse(text, ""); err == nil {
 				s.Agents.HideHeaders(held)
@@ -54,7 +55,7 @@ func (s Server) refreshAgents(ctx context.Context, agents map[string]Agent) (map
 	s.Client.ExpectAgentReads(workflows)
 
 	labels := sortedKeys(agents)
-	observations, err := readAll(ctx, labels, func(ctx context.Context, label string) (agent.Observation, error) {
+	observations, err := parallel.Map(ctx, labels, func(ctx context.Context, label string) (agent.Observation, error) {
 		seen, err := s.observeAgent(ctx, agents[label])
 		if err != nil {
 			err = fmt.Errorf("reading the agent %q: %w", agents[label].Record.Name, err)
@@ -105,7 +106,7 @@ func (s Server) refreshSchedules(ctx context.Context, schedules map[string]Sched
 // observeSchedules gives nil for a schedule that is proven absent.
 func (s Server) observeSchedules(ctx context.Context, names []string) ([]*schedule.Observed, error) {
 	s.Client.ExpectScheduleRefreshes(len(names))
-	return readAll(ctx, names, func(ctx context.Context, name string) (*schedule.Observed, error) {
+	return parallel.Map(ctx, names, func(ctx context.Context, name string) (*schedule.Observed, error) {
 		observed, err := schedule.Observe(ctx, s.Client, name)
 		if err != nil {
 			err = fmt.Errorf("reading the schedule %q: %w", name, err)

@@ -13,6 +13,9 @@ import (
 	"terraform-provider-agentplane/internal/finding"
 )
 
+// parallelWrites is how many writes are in flight at once. They wait for each other inside the server, so more do not help.
+const parallelWrites = 16
+
 const (
 	// gracePeriod is how long writes that are under way may go on after Ctrl-C, so that their outcome is known.
 	gracePeriod = 2 * time.Second

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"terraform-provider-agentplane/internal/conductor"
-	"terraform-provider-agentplane/internal/execution"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // Exclusive says that some agents have the named schedules and no others.
@@ -43,7 +43,7 @@ func (e Exclusive) Strays(ctx context.Context, client *conductor.Client) (map[st
 
 // Remove deletes those of the named schedules that are strays at this moment, and no other.
 func (e Exclusive) Remove(ctx context.Context, client *conductor.Client, names []string) error {
-	_, err := execution.ReadEach(ctx, names, func(ctx context.Context, name string) (none struct{}, err error) {
+	_, err := parallel.Map(ctx, names, func(ctx context.Context, name string) (none struct{}, err error) {
 		current, err := ObserveNow(ctx, client, name)
 		if current != nil && e.IsStray(name, current.Spec.Agent) {
 			err = Delete(ctx, client, name)

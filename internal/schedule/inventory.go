@@ -11,6 +11,7 @@ import (
 	"terraform-provider-agentplane/internal/cron"
 	"terraform-provider-agentplane/internal/execution"
 	"terraform-provider-agentplane/internal/execution/conductorruns"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // Filter selects schedules. An empty field selects all.
@@ -59,7 +60,7 @@ func findTargets(ctx context.Context, client *conductor.Client, schedules []cond
 	if err := client.ExpectScheduleTargets(ctx, len(names)); err != nil {
 		return nil, err
 	}
-	found, err := execution.ReadEach(ctx, names, client.ScheduleTarget)
+	found, err := parallel.Map(ctx, names, client.ScheduleTarget)
 	targets := make(map[string]conductor.Target, len(names))
 	for i, name := range names {
 		targets[name] = found[i]

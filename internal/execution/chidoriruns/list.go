@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-agentplane/internal/chidori"
 	"terraform-provider-agentplane/internal/execution"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // List implements execution.Backend. A session whose agent the server did not record matches any
@@ -29,7 +30,7 @@ func (b *Backend) List(ctx context.Context, query execution.Query) (execution.Li
 	if query.Agents == nil {
 		sessions = sessions[:min(len(sessions), query.Limit)]
 	}
-	summaries, err := execution.ReadEach(ctx, sessions, b.summary)
+	summaries, err := parallel.Map(ctx, sessions, b.summary)
 	if err != nil {
 		return execution.Listing{}, err
 	}

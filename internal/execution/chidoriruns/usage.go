@@ -9,13 +9,14 @@ import (
 
 	"terraform-provider-agentplane/internal/chidori"
 	"terraform-provider-agentplane/internal/execution"
+	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/replay"
 )
 
 // UsageOf implements execution.Backend.
 func (b *Backend) UsageOf(ctx context.Context, ids []string) (execution.Ledger, error) {
 	var ledger execution.Ledger
-	all, err := execution.ReadEach(ctx, slices.Compact(slices.Sorted(slices.Values(ids))), func(ctx context.Context, id string) (spending, error) {
+	all, err := parallel.Map(ctx, slices.Compact(slices.Sorted(slices.Values(ids))), func(ctx context.Context, id string) (spending, error) {
 		session, err := b.session(ctx, id)
 		if _, unknown := errors.AsType[*execution.NotFoundError](err); unknown {
 			return spending{absent: true, gap: fmt.Sprintf("The server has no execution %q; the id is wrong, or the session was lost.", id)}, nil
@@ -53,7 +54,7 @@ func (b *Backend) UsageIn(ctx context.Context, filter execution.Filter) (executi
 		return ledger, nil
 	}
 	sessions = sessions[newest:]
-	all, err := execution.ReadEach(ctx, sessions, b.spending)
+	all, err := parallel.Map(ctx, sessions, b.spending)
 	if err != nil {
 		return ledger, err
 	}

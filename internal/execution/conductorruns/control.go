@@ -11,6 +11,7 @@ import (
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/execution"
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 const (
@@ -130,7 +131,7 @@ type variableWrite struct {
 
 // setVariable writes until each execution keeps the value, and reports whether any is still running.
 func (b Backend) setVariable(ctx context.Context, ids []string, write variableWrite) (live bool, err error) {
-	running, err := execution.ReadEach(ctx, ids, func(ctx context.Context, id string) (bool, error) {
+	running, err := parallel.Map(ctx, ids, func(ctx context.Context, id string) (bool, error) {
 		for range confirmAttempts {
 			if err := write.send(ctx, id); err != nil {
 				return false, err

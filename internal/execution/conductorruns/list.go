@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/execution"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // List implements execution.Backend.
@@ -27,7 +28,7 @@ func (b Backend) List(ctx context.Context, query execution.Query) (execution.Lis
 	if !needsTasks {
 		found.rows = found.rows[:min(len(found.rows), query.Limit)]
 	}
-	runs, err := execution.ReadEach(ctx, found.rows, b.currentSummary)
+	runs, err := parallel.Map(ctx, found.rows, b.currentSummary)
 	if err != nil {
 		return execution.Listing{}, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/execution"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // tree is an execution with its descendants.
@@ -35,7 +36,7 @@ func (b Backend) grow(ctx context.Context, root conductor.Execution, follow func
 			}
 		}
 		done = len(t.members)
-		children, err := execution.ReadEach(ctx, ids, b.readIfPresent)
+		children, err := parallel.Map(ctx, ids, b.readIfPresent)
 		if err != nil {
 			return tree{}, err
 		}

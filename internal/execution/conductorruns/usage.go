@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/execution"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // ownCorrelationID stands for all runs that this provider starts. Each has a key of its own as its
@@ -83,7 +84,7 @@ func (b Backend) UsageOf(ctx context.Context, ids []string) (execution.Ledger, e
 		lineage
 		spending *spending
 	}
-	found, err := execution.ReadEach(ctx, ids, func(ctx context.Context, id string) (located, error) {
+	found, err := parallel.Map(ctx, ids, func(ctx context.Context, id string) (located, error) {
 		e, err := b.readIfPresent(ctx, id)
 		if e == nil {
 			return located{}, err
@@ -143,7 +144,7 @@ func (b Backend) count(ctx context.Context, ledger *execution.Ledger, runs []deb
 		ledger.AddRun(run.account)
 	}
 	for level, missing := runs, missingRun; len(level) > 0; missing = missingChild {
-		spendings, err := execution.ReadEach(ctx, level, func(ctx context.Context, d debtor) (*spending, error) {
+		spendings, err := parallel.Map(ctx, level, func(ctx context.Context, d debtor) (*spending, error) {
 			if s := known[d.id]; s != nil {
 				return s, nil
 			}
