@@ -37,6 +37,10 @@ func (a API) Do(t T, method, path, body string) Response {
 func (a API) Must(t T, method, path, body string) Response {
 	t.Helper()
 	response := a.Do(t, method, path, body)
+	// Parallel tests that first deploy the same worker task race inside the server; the loser need only try again.
+	for try := 0; try < 5 && path == "/agent/deploy" && strings.Contains(response.Body, "already exists"); try++ {
+		response = a.Do(t, method, path, body)
+	}
 	if response.Status >= http.StatusMultipleChoices {
 		t.Fatalf("%s %s: status %d: %s", method, path, response.Status, response.Body)
 	}
