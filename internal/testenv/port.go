@@ -2,9 +2,11 @@ package testenv
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"net"
 	"strconv"
+	"syscall"
 )
 
 // A server binds its port long after the port was chosen. These ports lie below those that Linux and macOS hand out
@@ -24,9 +26,7 @@ func FreePort(ctx context.Context) (port int, err error) {
 
 // reservePort checks that a TCP port is free, and holds the UDP port of that number as a sign to other callers.
 func reservePort(ctx context.Context, port int) error {
-	var config net.ListenConfig
-	address := "127.0.0.1:" + strconv.Itoa(port)
-	sign, err := config.ListenPacket(ctx, "udp", address)
+	sign, err := new(net.ListenConfig).ListenPacket(ctx, "udp", "127.0.0.1:"+strconv.Itoa(port))
 	if err != nil {
 		return err
 	}
@@ -35,9 +35,20 @@ func reservePort(ctx context.Context, port int) error {
 		_ = sign.Close()
 	}()
 
-	listener, err := config.Listen(ctx, "tcp", address)
+	return bindAndRelease(port)
+}
+
+// bindAndRelease does not listen. A process that is being started holds a copy of every socket for a moment, and the
+// copy of a listening one would keep the server out.
+func bindAndRelease(port int) error {
+	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	if err != nil {
 		return err
 	}
-	return listener.Close()
+	syscall.CloseOnExec(socket)
+	return errors.Join(
+		syscall.SetsockoptInt(socket, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1),
+		syscall.Bind(socket, &syscall.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}),
+		syscall.Close(socket),
+	)
 }

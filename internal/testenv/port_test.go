@@ -15,5 +15,8 @@ func TestAFreePortIsKeptForItsServer(t *testing.T) {
 	}
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:"+strconv.Itoa(port))
 	Check(t, err)
-	Check(t, listener.Close())
+	defer listener.Close()
+	if bindAndRelease(port) == nil {
+		t.Errorf("port %d counts as free while a server listens on it", port)
+	}
 }
