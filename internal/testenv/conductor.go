@@ -15,6 +15,9 @@ import (
 // ConductorVariable names the environment variable through which a test run shares one Conductor server.
 const ConductorVariable = "AGENTPLANE_TEST_CONDUCTOR_URL"
 
+// PoolSizeProperty sets the number of a server's database connections, of which Conductor opens StockPoolSize.
+const PoolSizeProperty, StockPoolSize = "spring.datasource.hikari.maximum-pool-size", "10"
+
 // Conductor is a real Conductor server whose only model is [SharedModel]. Its URL ends in /api.
 type Conductor struct {
 	API
@@ -115,6 +118,11 @@ func conductorProperties(port int, model Model) map[string]string {
 		"conductor.ai.openai.base-url":         model.URL,
 		"conductor.scheduler.enabled":          "true",
 		"conductor.scheduler.initial-delay-ms": "1000",
+
+		// Several connections poll for SQLite's one write lock, and a busy server fails the run whose turn does not
+		// come. With one connection, they wait in line.
+		PoolSizeProperty: "1",
+		"spring.datasource.hikari.connection-timeout": "120000",
 
 		// These halve the server's use of the processor while it is idle.
 		"conductor.app.system-task-worker-poll-interval": "200ms",

@@ -29,6 +29,7 @@ func StartCluster(t T) Conductor {
 		"spring.datasource.url":                  "jdbc:postgresql://127.0.0.1:" + startPostgres(t) + "/postgres",
 		"spring.datasource.username":             "conductor",
 		"spring.datasource.password":             "unchecked",
+		PoolSizeProperty:                         StockPoolSize,
 		"conductor.db.type":                      "postgres",
 		"conductor.queue.type":                   "postgres",
 		"conductor.indexing.type":                "postgres",
