@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
-	"time"
 
 	"terraform-provider-agentplane/internal/chidori"
 	"terraform-provider-agentplane/internal/chidori/chidoritest"
@@ -335,9 +334,12 @@ func TestLostReplies(t *testing.T) {
 	testenv.Check(t, g.check(t))
 	remove()
 
-	proxy.Intercept("POST /sessions", testenv.Hang())
-	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
+	proxy.Intercept("POST /sessions", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		cancel()
+		testenv.Hang()(w, r, server)
+	})
 	_, err := g.Run(ctx, g.client)
 	testenv.ExpectError(t, err, "The replay did not finish", "Session replay-")
 }

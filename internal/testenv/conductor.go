@@ -15,12 +15,10 @@ import (
 // ConductorVariable names the environment variable through which a test run shares one Conductor server.
 const ConductorVariable = "AGENTPLANE_TEST_CONDUCTOR_URL"
 
-// PoolSizeProperty sets the number of a server's database connections, of which Conductor opens StockPoolSize.
-const PoolSizeProperty, StockPoolSize = "spring.datasource.hikari.maximum-pool-size", "10"
-
 // Conductor is a real Conductor server whose only model is [SharedModel]. Its URL ends in /api.
 type Conductor struct {
 	API
+	prunable bool
 }
 
 // ConductorOptions adjusts a dedicated server.
@@ -31,13 +29,27 @@ type ConductorOptions struct {
 	Properties map[string]string
 	// Env holds further environment variables, as NAME=value.
 	Env []string
+	// OneConnection has the server's writes wait in line. Otherwise they poll for SQLite's one write lock, and a
+	// busy server fails the run whose turn does not come. Such a server hangs if an execution is removed.
+	OneConnection bool
 }
 
-var ownConductor = sync.OnceValues(func() (Conductor, error) {
-	// Nothing stops this server but the end of the process.
-	server, _, err := startConductor(context.Background(), ConductorOptions{})
-	return server, err
-})
+var ownSharedConductor, ownStockConductor = processConductor(ConductorOptions{OneConnection: true}), processConductor(ConductorOptions{})
+
+// processConductor starts a server at first use, which nothing stops but the end of the process.
+func processConductor(options ConductorOptions) func(T) Conductor {
+	start := sync.OnceValues(func() (Conductor, error) {
+		server, _, err := startConductor(context.Background(), options)
+		return server, err
+	})
+	return func(t T) Conductor {
+		t.Helper()
+		SkipIfShort(t)
+		server, err := start()
+		Check(t, err)
+		return server
+	}
+}
 
 // SharedConductor returns the server of this test run, or starts one for this process if the run has none.
 // Other tests use it at the same time, so name objects with [Name].
@@ -45,11 +57,19 @@ func SharedConductor(t T) Conductor {
 	t.Helper()
 	SkipIfShort(t)
 	if url := os.Getenv(ConductorVariable); url != "" {
-		return Conductor{API{URL: url}}
+		return Conductor{API: API{URL: url}}
 	}
-	server, err := ownConductor()
-	Check(t, err)
-	return server
+	return ownSharedConductor(t)
+}
+
+// PrunableConductor is SharedConductor for a test that calls [Conductor.Prune].
+func PrunableConductor(t T) Conductor {
+	t.Helper()
+	server := ownStockConductor
+	if IsCluster() {
+		server = SharedConductor
+	}
+	return Conductor{API: server(t).API, prunable: true}
 }
 
 // StartConductor starts an empty server that stops when the test ends. It takes ten seconds or more.
@@ -83,6 +103,10 @@ func startConductor(ctx context.Context, options ConductorOptions) (Conductor, *
 
 	model := SharedModel()
 	properties := conductorProperties(port, model)
+	if options.OneConnection {
+		properties["spring.datasource.hikari.maximum-pool-size"] = "1"
+		properties["spring.datasource.hikari.connection-timeout"] = "120000"
+	}
 	maps.Copy(properties, options.Properties)
 	command := []string{java, "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Djava.io.tmpdir=.", "-jar", jar}
 	for name, value := range properties {
@@ -102,7 +126,7 @@ func startConductor(ctx context.Context, options ConductorOptions) (Conductor, *
 		}, options.Env...),
 		Ready: Answers(url + "/health"),
 	})
-	return Conductor{API{URL: url}}, process, err
+	return Conductor{API: API{URL: url}}, process, err
 }
 
 func conductorProperties(port int, model Model) map[string]string {
@@ -118,11 +142,6 @@ func conductorProperties(port int, model Model) map[string]string {
 		"conductor.ai.openai.base-url":         model.URL,
 		"conductor.scheduler.enabled":          "true",
 		"conductor.scheduler.initial-delay-ms": "1000",
-
-		// Several connections poll for SQLite's one write lock, and a busy server fails the run whose turn does not
-		// come. With one connection, they wait in line.
-		PoolSizeProperty: "1",
-		"spring.datasource.hikari.connection-timeout": "120000",
 
 		// These halve the server's use of the processor while it is idle.
 		"conductor.app.system-task-worker-poll-interval": "200ms",
@@ -161,6 +180,15 @@ func (c Conductor) Await(t T, executionID string) string {
 		return execution.IsComplete
 	})
 	return execution.Status
+}
+
+// Prune removes an execution, as an operator's clean-up would.
+func (c Conductor) Prune(t T, executionID string) {
+	t.Helper()
+	if !c.prunable {
+		t.Fatalf("Removing an execution would hang the shared server. Use PrunableConductor.")
+	}
+	c.Must(t, http.MethodDelete, "/workflow/"+executionID+"/remove?archiveWorkflow=false", "")
 }
 
 // ProviderBlock returns the provider's configuration for the Conductor server at a URL.

@@ -29,7 +29,6 @@ func StartCluster(t T) Conductor {
 		"spring.datasource.url":                  "jdbc:postgresql://127.0.0.1:" + startPostgres(t) + "/postgres",
 		"spring.datasource.username":             "conductor",
 		"spring.datasource.password":             "unchecked",
-		PoolSizeProperty:                         StockPoolSize,
 		"conductor.db.type":                      "postgres",
 		"conductor.queue.type":                   "postgres",
 		"conductor.indexing.type":                "postgres",
@@ -38,7 +37,7 @@ func StartCluster(t T) Conductor {
 	}}
 	// One after the other, so that the first has created the tables.
 	first, second := StartConductor(t, node), StartConductor(t, node)
-	return Conductor{API{URL: NewProxy(t, first.URL, second.URL).URL}}
+	return Conductor{API: API{URL: NewProxy(t, first.URL, second.URL).URL}}
 }
 
 // startPostgres returns the port of an empty database server.

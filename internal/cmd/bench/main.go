@@ -37,7 +37,8 @@ func main() {
 	flag.StringVar(&b.peer, "peer", "", "the path of a terraform-provider-restapi binary to compare with")
 	flag.IntVar(&b.runs, "runs", 3, "how often to repeat each plan, and each apply of the fleet of 500")
 	flag.IntVar(&b.applyRuns, "apply-runs", 1, "how often to repeat the other first applies, which can take minutes")
-	connections := flag.String("connections", testenv.StockPoolSize, "the server's connections to SQLite")
+	var server testenv.ConductorOptions
+	flag.BoolVar(&server.OneConnection, "one-connection", false, "give the server one connection to SQLite, so that its writes never collide")
 	flag.Parse()
 
 	testenv.Main(func(t testenv.T) {
@@ -50,7 +51,7 @@ func main() {
 		if b.runs < 1 || b.applyRuns < 1 {
 			t.Fatalf("-runs and -apply-runs must be at least 1.")
 		}
-		b.t, b.server = t, testenv.StartConductor(t, testenv.ConductorOptions{Properties: map[string]string{testenv.PoolSizeProperty: *connections}})
+		b.t, b.server = t, testenv.StartConductor(t, server)
 		b.proxy = testenv.NewProxy(t, b.server.URL)
 		b.warmUp()
 		b.proxy.SetDelay(b.delay)

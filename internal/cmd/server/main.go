@@ -27,7 +27,7 @@ func main() {
 			conductor = testenv.StartCluster(t)
 			testenv.Check(t, os.Setenv(testenv.ClusterVariable, "1"))
 		} else {
-			conductor = testenv.StartConductor(t, testenv.ConductorOptions{Port: *port})
+			conductor = testenv.StartConductor(t, testenv.ConductorOptions{Port: *port, OneConnection: flag.NArg() > 0})
 		}
 		shared := []string{
 			testenv.ConductorVariable + "=" + conductor.URL,

@@ -105,7 +105,8 @@ func smallPages(size int, before func(page int64)) testenv.Hook {
 var overcount = testenv.RewriteBody(strings.NewReplacer(`"totalHits":`, `"totalHits":9`).Replace)
 
 func TestPaging(t *testing.T) {
-	s := newScene(t)
+	t.Parallel()
+	s := sceneOn(t, testenv.PrunableConductor(t))
 	agent := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")))
 	s.runMany(agent, 24)
 	whole := s.list(of(agent))
@@ -153,7 +154,7 @@ func TestPaging(t *testing.T) {
 		switch page {
 		case 2:
 			for _, id := range want[:6] {
-				s.prune(id)
+				s.server.Prune(t, id)
 			}
 		case 4:
 			s.runMany(agent, 2)

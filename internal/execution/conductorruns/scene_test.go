@@ -105,11 +105,6 @@ func (s scene) guarded() sample.Config {
 	return sample.Agent(script, sample.Tools(sample.GuardedTool(s.server, "refund")))
 }
 
-func (s scene) prune(id string) {
-	s.Helper()
-	s.server.Must(s, http.MethodDelete, "/workflow/"+id+"/remove?archiveWorkflow=false", "")
-}
-
 // runPlainWorkflow makes one model call outside any agent.
 func (s scene) runPlainWorkflow(name string, script testenv.Script) string {
 	s.Helper()

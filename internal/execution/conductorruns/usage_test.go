@@ -53,7 +53,8 @@ func spent(t testenv.T, scripts ...testenv.Script) (tokens int64) {
 
 // The model's own record of its calls is the judge of every way to count them.
 func TestEveryCallCountsOnce(t *testing.T) {
-	s := newScene(t)
+	t.Parallel()
+	s := sceneOn(t, testenv.PrunableConductor(t))
 	plain, leaf := testenv.NewScript(t, testenv.Say("Hi.")), testenv.NewScript(t, testenv.Say("Leaf."))
 	caller := testenv.NewScript(t, testenv.CallTool("ask", `{"request":"Help."}`), testenv.Say("Done."))
 	routed := sample.Agent(leaf)
@@ -107,7 +108,7 @@ func TestEveryCallCountsOnce(t *testing.T) {
 		remove()
 	}
 
-	s.prune(child)
+	s.server.Prune(t, child)
 	gaps := []string{"The child execution " + child + " is no longer on the server."}
 	searched := s.usageIn(simple, deep, handoff)
 	equal(t, searched.Gaps, gaps)

@@ -58,7 +58,7 @@ output "facts" {
 }
 
 func TestAccIncompleteUsageFailsUnlessAllowed(t *testing.T) {
-	s := startScene(t)
+	s := startSceneOn(t, testenv.PrunableConductor)
 	script := testenv.NewScript(t, testenv.Say("Hi."))
 	first := sample.Agent(script)
 	agent := s.deploy(script, sample.Team("sequential", first, sample.Agent(script)))
@@ -69,7 +69,7 @@ func TestAccIncompleteUsageFailsUnlessAllowed(t *testing.T) {
 	s.server.Get(t, "/workflow/"+id, &run)
 	for _, task := range run.Tasks {
 		if task.SubWorkflowID != "" {
-			s.server.Must(t, http.MethodDelete, "/workflow/"+task.SubWorkflowID+"/remove?archiveWorkflow=false", "")
+			s.server.Prune(t, task.SubWorkflowID)
 			break
 		}
 	}

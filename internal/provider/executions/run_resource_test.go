@@ -10,7 +10,7 @@ import (
 )
 
 func TestAccRunRunsOncePerChange(t *testing.T) {
-	s := startScene(t)
+	s := startSceneOn(t, testenv.PrunableConductor)
 	script := testenv.NewScript(t, testenv.Say("Hello."))
 	agent := s.deploy(script)
 	configure := func(arguments string) {
@@ -31,7 +31,7 @@ output "result" { value = "${agentplane_run.test.status} ${agentplane_run.test.o
 	expectEqual(t, s.Output("result"), "completed Hello. 18 Hello.")
 	first := s.Output("id")
 
-	s.server.Must(t, http.MethodDelete, "/workflow/"+first+"/remove?archiveWorkflow=false", "")
+	s.server.Prune(t, first)
 	s.proxy.Forget()
 	s.ExpectNoChanges()
 	configure(`context = "{ \"b\": 2, \"a\": 1 }"` + "\ntriggers = {}\ntimeouts { create = \"1h\" }")

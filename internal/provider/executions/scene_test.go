@@ -23,8 +23,13 @@ type scene struct {
 
 func startScene(t *testing.T) scene {
 	t.Helper()
+	return startSceneOn(t, testenv.SharedConductor)
+}
+
+func startSceneOn(t *testing.T, conductor func(testenv.T) testenv.Conductor) scene {
+	t.Helper()
 	t.Parallel()
-	server := testenv.SharedConductor(t)
+	server := conductor(t)
 	s := scene{Workspace: testenv.NewWorkspace(t, ""), t: t, server: server, proxy: testenv.NewProxy(t, server.URL)}
 	s.Setenv("CONDUCTOR_SERVER_URL", s.proxy.URL)
 	return s
