@@ -27,5 +27,6 @@ func (b *bench) chidori() {
 		onChidori.planBlock(ws, calls, fmt.Sprintf(`data "agentplane_snapshot_manifest" "x" { execution_id = %q }`, id))
 		ws.Write("block.tf", fmt.Sprintf("resource \"agentplane_replay_check\" \"x\" {\nexecution_id = %q\ntriggers = { run = 1 }\n}", id))
 		b.report("resource agentplane_replay_check, "+calls+", apply", []measurement{onChidori.command(ws, 0, "apply", "-auto-approve")})
+		onChidori.invoke(ws, calls, "save_checkpoint", fmt.Sprintf("execution_id = %q\npath = \"checkpoint.json\"", id))
 	}
 }

@@ -18,6 +18,7 @@ var scenarios = []struct {
 	{"singles", func(b *bench) { b.planEach(large, typed, manifest) }},
 	{"floor", func(b *bench) { b.applyAndPlan(floor, large) }},
 	{"peer", func(b *bench) { b.applyAndPlan(peer, large) }},
+	{"bounds", func(b *bench) { b.applyAndPlan(singleFloor, large); b.bareWrites(large) }},
 	{"shapes", func(b *bench) {
 		b.fleet(workload{agents: 100, shape: "with 50 kB prompts", promptLines: 650, tools: 3})
 		b.fleet(workload{agents: 100, shape: "with 60 tools", promptLines: 10, tools: 60})
@@ -27,7 +28,9 @@ var scenarios = []struct {
 	{"inventory", func(b *bench) { b.inventory(small); b.inventory(large) }},
 	{"chidori", (*bench).chidori},
 	{"huge", func(b *bench) { b.applyAndPlan(fleet, huge) }},
-	// Runs cannot be cleared away, so this goes last.
+	{"function", (*bench).cronNext},
+	// Runs cannot be cleared away, so these go last.
+	{"actions", (*bench).actions},
 	{"usage", (*bench).usage},
 }
 

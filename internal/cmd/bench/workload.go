@@ -92,9 +92,7 @@ func childTool(name string, arguments jsonSchema) tool {
 func (w workload) write(t testenv.T, ws *testenv.Workspace, first, end int) {
 	schedules := map[string]map[string]string{}
 	for i := first; i < end; i++ {
-		text, err := yaml.Marshal(w.definition(agentName(i), w.depth))
-		testenv.Check(t, err)
-		ws.Write(agentFile(i), string(text))
+		ws.Write(agentFile(i), w.file(t, i))
 		for n := range 2 {
 			schedules[scheduleName(i, n)] = map[string]string{
 				// On a leap day, so that none fires.
@@ -104,6 +102,12 @@ func (w workload) write(t testenv.T, ws *testenv.Workspace, first, end int) {
 		}
 	}
 	ws.Write("schedules.json", testenv.JSON(t, schedules))
+}
+
+func (w workload) file(t testenv.T, agent int) string {
+	text, err := yaml.Marshal(w.definition(agentName(agent), w.depth))
+	testenv.Check(t, err)
+	return string(text)
 }
 
 func agentFile(i int) string { return "agents/" + agentName(i) + ".yaml" }

@@ -23,7 +23,9 @@ const (
 	manifest contender = "manifest"
 	// floor is terraform_data: what Terraform costs with no provider work at all.
 	floor contender = "floor"
-	peer  contender = "peer"
+	// singleFloor is one terraform_data that holds all, as a fleet does.
+	singleFloor contender = "single-floor"
+	peer        contender = "peer"
 )
 
 //go:embed configs
@@ -44,7 +46,7 @@ func (b *bench) workspace(c contender, w workload) *testenv.Workspace {
 
 func (b *bench) emptyWorkspace(c contender) *testenv.Workspace {
 	switch c {
-	case floor:
+	case floor, singleFloor:
 		return testenv.NewBareWorkspace(b.t)
 	case peer:
 		return b.peerWorkspace()
