@@ -10,6 +10,7 @@ import (
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/document"
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // ErrForbidden marks a check that the credentials may not make. A plan can leave it to apply.
@@ -70,7 +71,7 @@ type part struct {
 }
 
 func (c *compilation) run(ctx context.Context) (*Plan, error) {
-	c.deployer.HideHeaders(c.source)
+	c.deployer.HideHeaders(func() (*Definition, error) { return c.source, nil })
 	c.workers, c.expected = map[string]bool{}, map[string]expectation{}
 	if err := c.add(ctx, part{Definition: c.source, inSource: true}); conductor.IsForbidden(err) {
 		return nil, errors.Join(ErrForbidden, err)
@@ -90,44 +91,64 @@ func (c *compilation) run(ctx context.Context) (*Plan, error) {
 	return &Plan{Record: record, Warnings: c.warnings, definition: c.source, expected: c.expected}, nil
 }
 
-func (c *compilation) add(ctx context.Context, p part) error {
+// answer is what the server says of a part. A refusal by validation comes with a workflow.
+type answer struct {
+	workflow *stored
+	workers  []string
+	refused  bool
+	reason   string
+}
+
+// add asks about siblings together, and takes the answers in their order.
+func (c *compilation) add(ctx context.Context, parts ...part) error {
+	answers, err := parallel.Map(ctx, parts, c.ask)
+	for i := 0; i < len(parts) && err == nil; i++ {
+		err = c.add(ctx, c.take(ctx, parts[i], answers[i])...)
+	}
+	return err
+}
+
+func (c *compilation) ask(ctx context.Context, p part) (answer, error) {
 	compiled, workflow, err := c.deployer.compile(ctx, p.Definition)
 	if err == nil && c.strict {
 		err = c.deployer.client.ValidateWorkflow(ctx, compiled.Workflow)
 	}
-	reason, refused := conductor.Refusal(err)
-	if err != nil && !refused {
-		return err
+	a := answer{workflow: workflow, workers: compiled.RequiredWorkers}
+	if a.reason, a.refused = conductor.Refusal(err); a.refused {
+		return a, nil
 	}
+	return a, err
+}
+
+// take returns the part's inline children, unless it was refused or has been taken before.
+func (c *compilation) take(ctx context.Context, p part, a answer) (children []part) {
 	if c.strict && p.inSource && p.Framework == "" {
 		var kept *document.Value
-		if workflow != nil {
-			kept = workflow.definition().config
+		if a.workflow != nil {
+			kept = a.workflow.definition().config
 		}
 		c.source.checkKeys(node{p.config, p.at, agentShape}, kept, &c.findings)
 	}
-	if refused {
-		c.refuse(ctx, p, reason)
+	if a.refused {
+		c.refuse(ctx, p, a.reason)
 		return nil
 	}
-	if !c.claim(p, workflow) {
+	if !c.claim(p, a.workflow) {
 		return nil
 	}
-	native := workflow.native()
+	native := a.workflow.native()
 	if p.Framework != "" && p.inSource {
 		c.warnings = append(c.warnings, lintTranslation(native)...)
 	}
-	c.addWorkers(compiled.RequiredWorkers, native)
+	c.addWorkers(a.workers, native)
 	for _, child := range deployedChildren(native.root()) {
 		next := part{Definition: trusted(child.Value, childFramework(child.Value)), at: p.at}
 		if p.inSource && p.Framework == "" {
 			next.at, next.inSource = slices.Concat(p.at, child.path), true
 		}
-		if err := c.add(ctx, next); err != nil {
-			return err
-		}
+		children = append(children, next)
 	}
-	return nil
+	return children
 }
 
 func (d *Deployer) compile(ctx context.Context, definition *Definition) (conductor.Compiled, *stored, error) {

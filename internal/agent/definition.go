@@ -47,10 +47,14 @@ func Parse(text, framework string) (*Definition, error) {
 		}
 	}
 	if framework != "" && !slices.Contains(Frameworks, framework) {
-		return nil, finding.Errorf("", invalidDefinition, "The framework %q is not one of %s. For a native agent, name none.",
-			framework, strings.Join(Frameworks, ", "))
+		return nil, UnknownFramework(framework)
 	}
 	return checked(root, framework, nil)
+}
+
+// UnknownFramework is the error for a name that is not among the Frameworks.
+func UnknownFramework(name string) error {
+	return finding.Errorf("", invalidDefinition, "The framework %q is not one of %s. For a native agent, name none.", name, strings.Join(Frameworks, ", "))
 }
 
 // FromConfig takes a native config that was built elsewhere, with the names that its paths have there.

@@ -3,12 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
-	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/transport"
 )
 
@@ -63,22 +62,18 @@ func (d *Deployer) write(ctx context.Context, plan *Plan, previous Record, mayWr
 }
 
 // deploy also returns the children that may now have no parent.
-func (d *Deployer) deploy(ctx context.Context, plan *Plan, previous Record, mayWrite func([]*stored) error) (*Record, []string, error) {
-	name, children := plan.Record.Name, plan.Record.childNames()
-	writes := append([]string{name}, children...)
-	defer d.lock(writes)()
+func (d *Deployer) deploy(ctx context.Context, plan *Plan, previous Record, mayWrite func([]*stored) error) (_ *Record, _ []string, err error) {
+	name, children, writes := plan.Record.Name, plan.Record.childNames(), plan.Record.names()
+	meanings := plan.Record.Children()
+	meanings[name] = ""
+	release := d.locks.acquire(meanings)
+	defer func() { release(err == nil) }()
 
-	before := map[string][]*stored{}
-	var created []string
-	for _, workflow := range writes {
-		versions, err := d.readVersions(ctx, workflow)
-		if err != nil {
-			return nil, nil, err
-		}
-		if before[workflow] = versions; len(versions) == 0 && workflow != name {
-			created = append(created, workflow)
-		}
+	before, err := parallel.Keyed(ctx, writes, d.readVersions)
+	if err != nil {
+		return nil, nil, err
 	}
+	created := slices.DeleteFunc(slices.Clone(children), func(child string) bool { return len(before[child]) > 0 })
 	if err := mayWrite(before[name]); err != nil {
 		return nil, nil, err
 	}
@@ -182,35 +177,6 @@ func (d *Deployer) deleteHiding(ctx context.Context, name string, versions []*st
 		}
 	}
 	return nil
-}
-
-// confirm reads back the checksums of our own deploy. Where that fails, or someone was quicker, the
-// deploy still stands and the next refresh looks closely.
-func (d *Deployer) confirm(ctx context.Context, plan *Plan) *Record {
-	record := plan.Record
-	record.Workflows = maps.Clone(record.Workflows)
-	for name, seen := range record.Workflows {
-		current, _ := d.read(ctx, name, conductor.Newest)
-		if current != nil && current.version == deployedVersion && current.isAgent() && meaning(current.definition()) == seen.Meaning {
-			record.Workflows[name] = current.seenAs(seen.Meaning)
-			d.confirmed.Store(name, record.Workflows[name])
-		}
-	}
-	return &record
-}
-
-// Freshen gives a record the checksums of our own later deploys. Each parent of a shared child writes it
-// again, which would otherwise cost the other parents a read at every refresh.
-func (d *Deployer) Freshen(record Record) Record {
-	record.Workflows = maps.Clone(record.Workflows)
-	for name, seen := range record.Workflows {
-		entry, _ := d.confirmed.Load(name)
-		if latest, ok := entry.(Seen); ok && latest.Content == seen.Content {
-			seen.Checksum = latest.Checksum
-			record.Workflows[name] = seen
-		}
-	}
-	return record
 }
 
 // afterFailure gives tidying up a little time beyond a cancellation.

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"slices"
 	"sync"
 
 	"terraform-provider-agentplane/internal/conductor"
@@ -12,31 +11,13 @@ import (
 type Deployer struct {
 	client *conductor.Client
 	// plans holds the *Plan of each request body that passed Check, so that an apply compiles once.
-	plans sync.Map
-	// nameLocks holds a *sync.Mutex per name, since parents may share a child.
-	nameLocks sync.Map
-	// confirmed holds the Seen of each workflow as we last deployed it.
-	confirmed sync.Map
+	plans     sync.Map
+	locks     nameLocks
+	checksums checksums
 	sweeper   sweeper
 }
 
 // NewDeployer sends nothing.
 func NewDeployer(client *conductor.Client) *Deployer {
-	return &Deployer{client: client}
-}
-
-// lock takes the names in order, so that two callers cannot wait for each other.
-func (d *Deployer) lock(names []string) (unlock func()) {
-	var held []*sync.Mutex
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		entry, _ := d.nameLocks.LoadOrStore(name, &sync.Mutex{})
-		mutex, _ := entry.(*sync.Mutex)
-		mutex.Lock()
-		held = append(held, mutex)
-	}
-	return func() {
-		for _, mutex := range held {
-			mutex.Unlock()
-		}
-	}
+	return &Deployer{client: client, checksums: checksums{confirmed: map[string]confirmation{}}}
 }

@@ -31,12 +31,21 @@ func newFixture(t *testing.T) fixture {
 func (f fixture) named(text string) string { return strings.ReplaceAll(text, "NAME", f.name) }
 
 // deployer is that of a new Terraform command.
-func (f fixture) deployer() *agent.Deployer {
+func (f fixture) deployer() *agent.Deployer { return agent.NewDeployer(f.client()) }
+
+// listingDeployer refreshes from the server's list, as for a large workspace.
+func (f fixture) listingDeployer() *agent.Deployer {
+	client := f.client()
+	client.ExpectAgentReads(100)
+	return agent.NewDeployer(client)
+}
+
+func (f fixture) client() *conductor.Client {
 	base, err := transport.ParseBaseURL(f.proxy.URL)
 	testenv.Check(f, err)
 	client, err := conductor.New(transport.Config{BaseURL: base, MaxRetries: 2, RetryDelay: time.Millisecond}, conductor.Credentials{})
 	testenv.Check(f, err)
-	return agent.NewDeployer(client)
+	return client
 }
 
 func (f fixture) check(text string) (*agent.Plan, error) {

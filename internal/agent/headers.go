@@ -34,8 +34,14 @@ func eachLiteralHeader(config *document.Value, visit func(document.Path, *docume
 }
 
 // HideHeaders keeps a definition's literal headers out of later errors, even when the server echoes them.
-func (d *Deployer) HideHeaders(definition *Definition) {
-	eachLiteralHeader(definition.config, func(_ document.Path, value *document.Value) { d.client.Hide(value.Text) })
+// The definition is read only if there is such an error.
+func (d *Deployer) HideHeaders(read func() (*Definition, error)) {
+	d.client.HideLazily(func() (values []string) {
+		if definition, err := read(); err == nil {
+			eachLiteralHeader(definition.config, func(_ document.Path, value *document.Value) { values = append(values, value.Text) })
+		}
+		return values
+	})
 }
 
 // masking returns a copy in which the literal headers that hide picks read Masked.

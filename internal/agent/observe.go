@@ -28,6 +28,7 @@ type Observation struct {
 func (d *Deployer) Observe(ctx context.Context, record Record) (Observation, error) {
 	look := d.newLook()
 	if record.settled() {
+		d.client.CountAgentRefresh()
 		refreshed, untouched, err := look.quick(ctx, record)
 		if untouched || err != nil {
 			return Observation{Record: refreshed}, err
@@ -84,17 +85,26 @@ func (l *look) read(ctx context.Context, name string) (*stored, error) {
 func (l *look) quick(ctx context.Context, record Record) (refreshed Record, untouched bool, err error) {
 	refreshed = record
 	refreshed.Workflows = maps.Clone(record.Workflows)
+	var suspects []string
 	for name, seen := range record.Workflows {
 		summary, listed, err := l.deployer.client.ListedAgent(ctx, name)
-		if err != nil {
+		switch checksum := digest(summary.Checksum); {
+		case err != nil:
 			return record, false, err
+		case listed && (checksum == seen.Checksum || name != record.Name && l.deployer.listedContent(ctx, summary) == seen.Content):
+			seen.Checksum = checksum
+			refreshed.Workflows[name] = seen
+		default:
+			suspects = append(suspects, name)
 		}
-		if listed && digest(summary.Checksum) == seen.Checksum {
-			continue
-		}
-		current, err := l.read(ctx, name)
+	}
+	if l.newest, err = l.deployer.readEach(ctx, suspects); err != nil {
+		return record, false, err
+	}
+	for name, current := range l.newest {
+		seen := record.Workflows[name]
 		if current == nil || digest(current.checksum) != seen.Checksum && current.content() != seen.Content {
-			return record, false, err
+			return record, false, nil
 		}
 		seen.Checksum = digest(current.checksum)
 		refreshed.Workflows[name] = seen
@@ -118,7 +128,7 @@ func (l *look) thorough(ctx context.Context, previous Record) (Observation, erro
 	if previous.Fingerprint != "" && !o.Changed() {
 		o.Record.Fingerprint = previous.Fingerprint
 	}
-	for _, workflow := range append([]string{name}, o.Record.childNames()...) {
+	for _, workflow := range o.Record.names() {
 		if err := l.audit(ctx, &o, workflow, plan.expected[workflow]); err != nil {
 			return o, err
 		}

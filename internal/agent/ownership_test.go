@@ -1,10 +1,13 @@
 package agent_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -103,6 +106,79 @@ func TestParentsShareAChildUntilTheLastOneGoes(t *testing.T) {
 	}
 	testenv.Check(t, group.Wait())
 	f.expectExists(false, "NAME_0", "NAME_4", "NAME_c", "NAME_d")
+}
+
+func TestParentsOfADeployedChildDoNotTakeTurns(t *testing.T) {
+	f := newFixture(t)
+	const parents = 12
+	deployer := f.deployer()
+	create := func(i int) (agent.Record, error) {
+		result, err := deployer.Create(t.Context(), f.plan(parent(fmt.Sprint("NAME_", i), child("NAME_c", "Help."))), "")
+		return *cmp.Or(result.Record, &agent.Record{}), err
+	}
+	_, err := create(parents)
+	testenv.Check(t, err)
+
+	// No deploy goes on to the server until all have arrived.
+	var arrived atomic.Int32
+	all := make(chan struct{})
+	f.proxy.Intercept("POST /api/agent/deploy", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if arrived.Add(1) == parents {
+			close(all)
+		}
+		select {
+		case <-all:
+			server.ServeHTTP(w, r)
+		case <-time.After(time.Minute):
+			http.Error(w, "the deploys took turns", http.StatusBadRequest)
+		}
+	})
+	var group errgroup.Group
+	records := make([]agent.Record, parents)
+	for i := range records {
+		group.Go(func() (err error) {
+			records[i], err = create(i)
+			return err
+		})
+	}
+	testenv.Check(t, group.Wait())
+
+	// Each deploy has moved the child's checksum.
+	for wantReads, mend := range []func(agent.Record) agent.Record{deployer.Freshen, func(r agent.Record) agent.Record { return r }} {
+		refresher := f.listingDeployer()
+		f.proxy.Forget()
+		for _, record := range records {
+			seen, err := refresher.Observe(t.Context(), mend(record))
+			if testenv.Check(t, err); seen.Live != nil {
+				t.Errorf("%s counts as touched", record.Name)
+			}
+		}
+		if reads := f.proxy.Count("/api/agent/definitions/*"); reads > wantReads {
+			t.Errorf("the refresh took %d reads, want at most %d", reads, wantReads)
+		}
+	}
+
+	f.edit("NAME_c", "Help.", "Hinder.")
+	refresher := f.listingDeployer()
+	for _, record := range records[:2] {
+		seen, err := refresher.Observe(t.Context(), record)
+		if testenv.Check(t, err); len(seen.Drift) == 0 {
+			t.Errorf("%s shows no drift after its child was edited", record.Name)
+		}
+	}
+}
+
+func TestChildrenDoNotCountTowardsTheList(t *testing.T) {
+	f := newFixture(t)
+	record := f.create(parent("NAME", parent("NAME_c", child("NAME_d", "Help."))))
+	refresher := f.deployer()
+	for range 5 {
+		_, err := refresher.Observe(t.Context(), record)
+		testenv.Check(t, err)
+	}
+	if lists := f.proxy.Count("/api/agent/list"); lists > 0 {
+		t.Errorf("five agents downloaded the list %d times", lists)
+	}
 }
 
 func TestAParentChangesAndDropsItsOwnChild(t *testing.T) {

@@ -39,6 +39,9 @@ func (r Record) Children() map[string]string {
 
 func (r Record) childNames() []string { return slices.Sorted(maps.Keys(r.Children())) }
 
+// names has the agent's name and then its children's.
+func (r Record) names() []string { return append([]string{r.Name}, r.childNames()...) }
+
 // settled reports that the last look found every workflow right.
 func (r Record) settled() bool {
 	for _, seen := range r.Workflows {

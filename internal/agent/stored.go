@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/document"
+	"terraform-provider-agentplane/internal/parallel"
 )
 
 // deployedVersion is the only version that a deploy writes. Any higher one hides it.
@@ -34,6 +35,11 @@ func (d *Deployer) read(ctx context.Context, name string, version int) (*stored,
 		return nil, err
 	}
 	return parseStored(workflow)
+}
+
+// readEach returns the newest version of each name that could be read.
+func (d *Deployer) readEach(ctx context.Context, names []string) (map[string]*stored, error) {
+	return parallel.Keyed(ctx, names, func(ctx context.Context, name string) (*stored, error) { return d.read(ctx, name, conductor.Newest) })
 }
 
 // versions returns every version of a name, lowest first, given its newest.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"terraform-provider-agentplane/internal/transport"
@@ -28,6 +29,9 @@ func (c *Client) Agents(ctx context.Context) ([]AgentSummary, error) {
 
 // ExpectAgentReads announces a batch of ListedAgent calls, so that a large one goes straight to the list.
 func (c *Client) ExpectAgentReads(count int) { c.agents.expect(count) }
+
+// CountAgentRefresh counts an agent once towards the shared list, however many inline children it has.
+func (c *Client) CountAgentRefresh() { c.agents.count() }
 
 // ListedAgent serves a refresh from one shared list. If the agent is not listed, read it with Workflow.
 func (c *Client) ListedAgent(ctx context.Context, name string) (agent AgentSummary, listed bool, err error) {
@@ -64,8 +68,16 @@ func (c *Client) ValidateWorkflow(ctx context.Context, workflow json.RawMessage)
 	return c.send(ctx, repeatablePost(workflow, "metadata", "workflow", "validate"), transport.Discard)
 }
 
+// parallelDeploys limits the deploys under way. More do not go faster: on SQLite, those that collide sleep for
+// seconds inside the server.
+const parallelDeploys = 16
+
 // Deploy overwrites version 1 of every name in writes, whatever holds it: the agent and its inline children.
 func (c *Client) Deploy(ctx context.Context, body []byte, writes []string) error {
+	if err := c.deploys.Acquire(ctx, 1); err != nil {
+		return fmt.Errorf("the deploy was %w: %w", transport.ErrNotSent, err)
+	}
+	defer c.deploys.Release(1)
 	for _, name := range writes {
 		c.agents.forget(name)
 	}

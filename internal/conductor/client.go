@@ -28,6 +28,8 @@ type Client struct {
 	// futileMints counts the mints since a request last got past authentication.
 	futileMints atomic.Int32
 
+	deploys *semaphore.Weighted
+
 	agents    sharedList[AgentSummary]
 	schedules scheduleList
 }
@@ -42,11 +44,14 @@ func New(config transport.Config, credentials Credentials) (*Client, error) {
 		return nil, err
 	}
 	client.Hide(credentials.Key, credentials.Secret, credentials.Token)
-	return &Client{http: client, credentials: credentials, belowRoot: root.Path != "", session: semaphore.NewWeighted(1)}, nil
+	return &Client{
+		http: client, credentials: credentials, belowRoot: root.Path != "",
+		session: semaphore.NewWeighted(1), deploys: semaphore.NewWeighted(parallelDeploys),
+	}, nil
 }
 
-// Hide keeps values out of errors, even when the server echoes them.
-func (c *Client) Hide(values ...string) { c.http.Hide(values...) }
+// HideLazily keeps values out of errors, even when the server echoes them. It asks for them at the first error.
+func (c *Client) HideLazily(source func() []string) { c.http.HideLazily(source) }
 
 // Redact masks every hidden value in a text that came from the server.
 func (c *Client) Redact(text string) string { return c.http.Redact(text) }

@@ -63,6 +63,7 @@ func (c *Client) ExpectScheduleRefreshes(count int) { c.schedules.expect(count) 
 
 // RefreshSchedule is GetSchedule for a read that decides no write: many share one list call.
 func (c *Client) RefreshSchedule(ctx context.Context, name string) (Schedule, bool, error) {
+	c.schedules.count()
 	schedule, listed, err := c.schedules.lookup(ctx, name, c.schedulesByName)
 	if listed || err != nil {
 		return schedule, listed, err

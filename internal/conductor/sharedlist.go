@@ -3,12 +3,14 @@ package conductor
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
 const (
-	// singleReads is how many objects are read one by one before the whole list is worth its size.
-	singleReads = 10
+	// singleReads is how many objects are read one by one before the whole list is worth its size. Terraform
+	// refreshes ten at a time, so the list of a large workspace is asked for beside its first reads, not after them.
+	singleReads = 9
 	// listLifetime bounds how long a change by someone else can go unseen in a very long plan.
 	listLifetime = time.Minute
 )
@@ -17,20 +19,21 @@ const (
 //
 // It is for refreshes only. A read that decides a write must ask the server.
 type sharedList[T any] struct {
+	demand   atomic.Int64
 	mu       sync.Mutex
-	demand   int
 	items    map[string]T
 	failure  error
 	loadedAt time.Time
 	written  sync.Map
 }
 
+// count notes the refresh of one object, which may take several lookups.
+func (s *sharedList[T]) count() { s.demand.Add(1) }
+
 // expect announces reads to come, so that a large batch goes straight to the list.
 func (s *sharedList[T]) expect(reads int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if reads > singleReads {
-		s.demand += reads
+		s.demand.Add(int64(reads))
 	}
 }
 
@@ -42,14 +45,11 @@ func (s *sharedList[T]) forget(name string) {
 // lookup returns the listed object. If there is none, the caller reads it alone: few objects have
 // been asked for so far, or we wrote this one, or it is not listed, which is no proof of absence.
 func (s *sharedList[T]) lookup(ctx context.Context, name string, load func(context.Context) (map[string]T, error)) (item T, listed bool, err error) {
-	if _, written := s.written.Load(name); written {
+	if _, written := s.written.Load(name); written || s.demand.Load() <= singleReads {
 		return item, false, nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.demand++; s.demand <= singleReads {
-		return item, false, nil
-	}
 	if time.Since(s.loadedAt) > listLifetime {
 		items, err := load(ctx)
 		if ctx.Err() != nil {

@@ -16,6 +16,7 @@ type countedList struct {
 }
 
 func (l *countedList) find(ctx context.Context, name string) (bool, error) {
+	l.count()
 	_, listed, err := l.lookup(ctx, name, func(context.Context) (map[string]int, error) {
 		if l.loads++; l.failure != nil {
 			return nil, l.failure

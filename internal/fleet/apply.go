@@ -16,7 +16,7 @@ const adoptAdvice = "To take over what is there, set adopt_existing = true. Othe
 // Apply brings the server to a configuration that is wholly known: agents first, then schedules, and deletions
 // only once all else has worked. An error means that nothing was written.
 func (s Server) Apply(ctx context.Context, prior State, config Config) (Result, error) {
-	s.hideHeaders(ctx, prior)
+	s.hideHeaders(prior)
 	plan, err := s.Plan(ctx, prior, config)
 	if err == nil {
 		err = s.preflight(ctx, plan)

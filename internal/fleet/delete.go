@@ -12,7 +12,7 @@ import (
 // Destroy deletes all that the state has. Replaced lists the schedules that a new fleet will make again without
 // saying whether they are paused. An error means that nothing was deleted.
 func (s Server) Destroy(ctx context.Context, state State, replaced []string) (Result, error) {
-	s.hideHeaders(ctx, state)
+	s.hideHeaders(state)
 	names := state.Names()
 	replaced, _ = partition(replaced, setOf(names.Schedules))
 	findings, err := s.checkPauses(ctx, state, replaced)

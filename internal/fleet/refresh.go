@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,7 +15,7 @@ import (
 // Refresh returns the state as it stands on the server, without the objects that are proven gone. If nothing
 // was touched, a fleet of any size costs two requests.
 func (s Server) Refresh(ctx context.Context, state State) (State, finding.List, error) {
-	s.hideHeaders(ctx, state)
+	s.hideHeaders(state)
 	refreshed := state
 	var warnings finding.List
 	group, ctx := errgroup.WithContext(ctx)
@@ -34,17 +33,11 @@ func (s Server) Refresh(ctx context.Context, state State) (State, finding.List, 
 	return refreshed, warnings, nil
 }
 
-// hideHeaders keeps the secrets of an earlier apply out of errors. Only a text that has headers is parsed.
-func (s Server) hideHeaders(ctx context.Context, state State) {
-	// Nothing here fails but a cancellation, which ends the requests too.
-	_, _ = parallel.Map(ctx, sortedKeys(state.Agents), func(_ context.Context, label string) (struct{}, error) {
-		if text := state.Agents[label].Text; strings.Contains(text, "headers") {
-			if held, err := agent.Parse(text, ""); err == nil {
-				s.Agents.HideHeaders(held)
-			}
-		}
-		return struct{}{}, nil
-	})
+// hideHeaders keeps the secrets of an earlier apply out of errors.
+func (s Server) hideHeaders(state State) {
+	for _, a := range state.Agents {
+		s.Agents.HideHeaders(func() (*agent.Definition, error) { return agent.Parse(a.Text, "") })
+	}
 }
 
 func (s Server) refreshAgents(ctx context.Context, agents map[string]Agent) (map[string]Agent, finding.List, error) {

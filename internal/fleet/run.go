@@ -11,10 +11,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 )
-
-// parallelWrites is how many writes are in flight at once. They wait for each other inside the server, so more do not help.
-const parallelWrites = 16
 
 const (
 	// gracePeriod is how long writes that are under way may go on after Ctrl-C, so that their outcome is known.
@@ -71,7 +69,7 @@ func (s Server) start(ctx context.Context, prior State) (*run, context.Context, 
 // each calls write for the keys in parallel, until the run is interrupted or has failed too often.
 func (r *run) each(keys []string, write func(key string)) {
 	var group errgroup.Group
-	group.SetLimit(parallelWrites)
+	group.SetLimit(parallel.Limit)
 	for _, key := range keys {
 		group.Go(func() error {
 			if r.mayGoOn() {

@@ -67,7 +67,7 @@ var (
 )
 
 func (p *agentplane) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
-	resp.TypeName, resp.Version = "agentplane", p.version
+	resp.TypeName, resp.Version = core.ProviderName, p.version
 }
 
 func (p *agentplane) Resources(context.Context) []func() resource.Resource {

@@ -22,14 +22,27 @@ const shortestSecret = 4
 type secrets struct {
 	mu     sync.Mutex
 	values map[string]bool
+	// sources have yet to be asked for their values.
+	sources []func() []string
 }
 
 // Hide keeps values out of this client's errors and logs, even when the server echoes them.
 func (c *Client) Hide(values ...string) {
 	c.secrets.mu.Lock()
 	defer c.secrets.mu.Unlock()
-	if c.secrets.values == nil {
-		c.secrets.values = map[string]bool{}
+	c.secrets.add(values)
+}
+
+// HideLazily is Hide for values that take work to find. It asks for them only if there is a text to redact.
+func (c *Client) HideLazily(source func() []string) {
+	c.secrets.mu.Lock()
+	defer c.secrets.mu.Unlock()
+	c.secrets.sources = append(c.secrets.sources, source)
+}
+
+func (s *secrets) add(values []string) {
+	if s.values == nil {
+		s.values = map[string]bool{}
 	}
 	for _, value := range values {
 		_, afterScheme, _ := strings.Cut(value, " ") // "Bearer abc" can come back as "abc"
@@ -38,7 +51,7 @@ func (c *Client) Hide(values ...string) {
 				continue
 			}
 			for _, spelling := range spellings(secret) {
-				c.secrets.values[spelling] = true
+				s.values[spelling] = true
 			}
 		}
 	}
@@ -67,6 +80,10 @@ func (c *Client) hideUser(user *url.Userinfo) {
 func (c *Client) Redact(text string) string {
 	c.secrets.mu.Lock()
 	defer c.secrets.mu.Unlock()
+	for _, source := range c.secrets.sources {
+		c.secrets.add(source())
+	}
+	c.secrets.sources = nil
 	present := slices.DeleteFunc(slices.Collect(maps.Keys(c.secrets.values)), func(secret string) bool {
 		return !strings.Contains(text, secret)
 	})

@@ -14,8 +14,9 @@ type format interface {
 	typeName() string
 	// schema has the format's own arguments.
 	schema() schema.Schema
-	// prepare checks what is known of a configuration, fills in its defaults, and reports whether all is known.
-	prepare(arguments core.Object) (known bool, err error)
+	// read checks what is known of a configuration and fills in its defaults. The definition is nil until all is known.
+	read(config core.Object) (*agent.Definition, error)
+	// definition is for a plan or a state, which has its defaults.
 	definition(arguments core.Object) (*agent.Definition, error)
 	// lint has the findings about a definition that is about to be deployed.
 	lint(definition *agent.Definition) finding.List

@@ -1,12 +1,11 @@
 package agents
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-agentplane/internal/agent"
@@ -36,7 +35,6 @@ func (manifestFormat) schema() schema.Schema {
 			},
 			frameworkAttribute: schema.StringAttribute{
 				Optional: true, Computed: true,
-				Validators: []validator.String{stringvalidator.OneOf(agent.Frameworks...)},
 				MarkdownDescription: "The framework whose raw config `definition` is: `" + strings.Join(agent.Frameworks, "`, `") +
 					"`. Leave it out for a native agent, or a request body that names its own.",
 			},
@@ -45,20 +43,19 @@ func (manifestFormat) schema() schema.Schema {
 	}
 }
 
-func (f manifestFormat) prepare(arguments core.Object) (bool, error) {
-	known := arguments[definitionAttribute].IsKnown() && arguments[frameworkAttribute].IsKnown()
-	if !arguments[frameworkAttribute].IsNull() {
-		return known, nil
+func (f manifestFormat) read(config core.Object) (definition *agent.Definition, err error) {
+	framework := config[frameworkAttribute]
+	if name := core.Plain[string](framework); framework.IsKnown() && !framework.IsNull() && !slices.Contains(agent.Frameworks, name) {
+		return nil, agent.UnknownFramework(name)
 	}
-	if !known {
-		arguments[frameworkAttribute] = core.Unknown(tftypes.String)
-		return false, nil
+	if config[definitionAttribute].IsKnown() && framework.IsKnown() {
+		if definition, err = f.definition(config); err == nil {
+			setFramework(config, definition)
+		}
+	} else if framework.IsNull() {
+		config[frameworkAttribute] = core.Unknown(tftypes.String)
 	}
-	definition, err := f.definition(arguments)
-	if err == nil {
-		setFramework(arguments, definition)
-	}
-	return true, err
+	return definition, err
 }
 
 func setFramework(arguments core.Object, definition *agent.Definition) {

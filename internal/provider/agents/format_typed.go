@@ -25,10 +25,12 @@ func (typedFormat) schema() schema.Schema {
 	}
 }
 
-func (typedFormat) prepare(arguments core.Object) (bool, error) {
-	err := typed.Validate(arguments).Err()
-	typed.FillDefaults(arguments)
-	return typed.Known(arguments), err
+func (typedFormat) read(config core.Object) (*agent.Definition, error) {
+	err := typed.Validate(config).Err()
+	if typed.FillDefaults(config); err != nil || !typed.Known(config) {
+		return nil, err
+	}
+	return typed.Definition(config)
 }
 
 func (typedFormat) definition(arguments core.Object) (*agent.Definition, error) {

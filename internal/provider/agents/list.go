@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/list"
@@ -14,12 +13,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/provider/core"
 )
-
-// listBatch agents are read at once.
-const listBatch = 16
 
 const namePrefixDescription = "Only agents whose name starts with this text."
 
@@ -48,13 +46,11 @@ func (r *deployment) List(ctx context.Context, req list.ListRequest, stream *lis
 		return
 	}
 	stream.Results = func(yield func(list.ListResult) bool) {
-		for batch := range slices.Chunk(agents, listBatch) {
-			results := make([]*list.ListResult, len(batch))
-			var group sync.WaitGroup
-			for i, a := range batch {
-				group.Go(func() { results[i] = r.listResult(ctx, req, a.Name) })
-			}
-			group.Wait()
+		for batch := range slices.Chunk(agents, parallel.Limit) {
+			// Each result carries its own error, so only a cancellation leaves one out.
+			results, _ := parallel.Map(ctx, batch, func(ctx context.Context, a conductor.AgentSummary) (*list.ListResult, error) {
+				return r.listResult(ctx, req, a.Name), nil
+			})
 			for _, result := range results {
 				if result != nil && !yield(*result) {
 					return

@@ -6,19 +6,14 @@ import (
 	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/provider/core"
 )
 
-func (r *deployment) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	r.Validate(core.Attributes(req.Config.Raw), &resp.Diagnostics)
-}
-
-// Validate makes the checks that need no server.
-func (r *deployment) Validate(arguments core.Object, diags *diag.Diagnostics) {
+// Validate implements direct.Resource.
+func (r *deployment) Validate(_ context.Context, arguments core.Object, diags *diag.Diagnostics) {
 	definition := r.read(arguments, diags)
 	if allowed := arguments[expansionAttribute]; definition != nil && allowed.IsKnown() && !core.Plain[bool](allowed) {
 		core.Report(diags, definition.CheckExpansion(), r.format.locate)
@@ -30,11 +25,7 @@ func (r *deployment) read(arguments core.Object, diags *diag.Diagnostics) *agent
 	if arguments[expansionAttribute].IsNull() {
 		arguments[expansionAttribute] = tftypes.NewValue(tftypes.Bool, false)
 	}
-	known, err := r.format.prepare(arguments)
-	if r.failed(diags, "Invalid agent", err) || !known {
-		return nil
-	}
-	definition, err := r.format.definition(arguments)
+	definition, err := r.format.read(arguments)
 	r.failed(diags, "Invalid agent", err)
 	return definition
 }

@@ -30,14 +30,35 @@ func TestAccValidateNeedsNoServer(t *testing.T) {
 	}
 }
 
+func TestAccValidateChecksWhatTheSchemaCannot(t *testing.T) {
+	member := func(name, role string) string {
+		return fmt.Sprintf("sub_agent {\n name = %q\n role = %s\n}\n", name, role)
+	}
+	const planExecute = "strategy = \"plan_execute\"\n"
+	f := newFixture(t, ""+
+		typed("a", "a", "max_turns = 1.5\nthinking { budget_tokens = 3e9 }\ntool { name = null }")+
+		typed("b", "b", planExecute+member("p", "null"))+
+		typed("c", "c", planExecute+member("f", `"fallback"`)+member("p", `"planner"`))+
+		typed("d", "d", planExecute+member("p", `"planner"`)+member("q", `"fallback"`)+member("r", `"fallback"`)+member("s", `"boss"`))+
+		"variable \"later\" {}\n"+
+		"resource \"agentplane_deployment_manifest\" \"e\" {\n definition = var.later\n framework = \"crewai\"\n}\n"+
+		"resource \"agentplane_deployment_manifest\" \"f\" { definition = null }")
+	f.Run("validate").ExpectError(
+		"At max_turns: 1.5 is not a whole number", "At thinking.budget_tokens: 3000000000 is not", "At tool[0]: the argument name is required",
+		`plan_execute needs a sub-agent with role = "planner"`, "At sub_agent[1]: give one planner and then", "At sub_agent[2]: give one planner and then",
+		`"boss" is not one of planner, fallback`, `The framework "crewai" is not one of`, "it is empty")
+}
+
 func TestAccMistakesFailAtPlan(t *testing.T) {
 	f := newFixture(t, ""+
 		typed("a", "NAME_a", "sub_agent { name = \"s\" }")+
 		typed("b", "NAME_b", "timeout_seconds = 5")+
+		typed("p", "NAME_p", "strategy = \"plan_execute\"\nsub_agent {\n name = \"p\"\n role = \"planner\"\n model = \"o/m\"\n}\n"+
+			"sub_agent {\n name = \"f\"\n role = \"fallback\"\n model = \"slashless\"\n}")+
 		manifest("c", "name: NAME_c\nmodel: openai/m\ntools:\n  - name: t\n    type: http")+
 		manifest("d", "name: NAME_d\nmodel: openai/m\ntimeoutSeconds: 5"))
 	f.Run("apply", "-auto-approve").ExpectError(
-		"At sub_agent[0].model: Model string cannot be null",
+		"At sub_agent[0].model: Model string cannot be null", "At sub_agent[1].model: Invalid model format",
 		"Error: The server does not enforce this", "At timeout_seconds: a timeout ends no run",
 		"At tools[0].type (line 5)", `The nearest valid one is "toolType"`,
 		"Warning: The server does not enforce this", "At timeoutSeconds (line 3)")

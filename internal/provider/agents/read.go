@@ -16,11 +16,6 @@ import (
 	"terraform-provider-agentplane/internal/provider/core"
 )
 
-// Read is here for the framework's interface. Terraform's calls go to Refresh.
-func (r *deployment) Read(_ context.Context, _ resource.ReadRequest, resp *resource.ReadResponse) {
-	resp.Diagnostics.AddError("Cannot read the agent", "The provider was started without its direct server. This is a bug in the provider.")
-}
-
 // Refresh implements direct.Resource.
 func (r *deployment) Refresh(ctx context.Context, state core.Object, private core.Private, diags *diag.Diagnostics) core.Object {
 	deployed := loadRecord(ctx, private, state, diags)
@@ -59,9 +54,8 @@ func (r *deployment) refresh(ctx context.Context, state core.Object, deployed ag
 
 // hideHeaders is for the secrets that the server holds from an earlier apply.
 func (r *deployment) hideHeaders(state core.Object) {
-	if held, err := r.format.definition(state); err == nil {
-		r.Session.Agents.HideHeaders(held)
-	}
+	held := maps.Clone(state)
+	r.Session.Agents.HideHeaders(func() (*agent.Definition, error) { return r.format.definition(held) })
 }
 
 // showChanges puts what happened on the server into the arguments where it can, and the rest into drift.

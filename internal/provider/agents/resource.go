@@ -26,18 +26,16 @@ const (
 
 // deployment is the resource for one agent, in either format.
 type deployment struct {
-	core.Resource
+	direct.Base
 	core.Named
 	format format
 }
 
 var (
-	_ resource.ResourceWithConfigure      = (*deployment)(nil)
-	_ resource.ResourceWithIdentity       = (*deployment)(nil)
-	_ resource.ResourceWithImportState    = (*deployment)(nil)
-	_ direct.Resource                     = (*deployment)(nil)
-	_ resource.ResourceWithMoveState      = (*deployment)(nil)
-	_ resource.ResourceWithValidateConfig = (*deployment)(nil)
+	_ resource.ResourceWithIdentity    = (*deployment)(nil)
+	_ resource.ResourceWithImportState = (*deployment)(nil)
+	_ direct.Resource                  = (*deployment)(nil)
+	_ resource.ResourceWithMoveState   = (*deployment)(nil)
 )
 
 func (r *deployment) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {

@@ -14,6 +14,9 @@ import (
 	"terraform-provider-agentplane/internal/conductor"
 )
 
+// ProviderName begins the name of every type.
+const ProviderName = "agentplane"
+
 // Session is one configuration of the provider during one plan or apply. At most one client is set.
 type Session struct {
 	Conductor *conductor.Client

@@ -49,8 +49,28 @@ func Strings(texts []string) tftypes.Value {
 	return tftypes.NewValue(StringList, items)
 }
 
+// Texts returns the known elements of a list or set of strings.
+func Texts(value tftypes.Value) (texts []string) {
+	for _, element := range Plain[[]tftypes.Value](value) {
+		if element.IsKnown() {
+			texts = append(texts, Plain[string](element))
+		}
+	}
+	return texts
+}
+
 // Unknown returns a value that is known only after apply.
 func Unknown(t tftypes.Type) tftypes.Value { return tftypes.NewValue(t, tftypes.UnknownValue) }
+
+// Known reports whether every attribute is wholly known.
+func (o Object) Known() bool {
+	for _, value := range o {
+		if !value.IsFullyKnown() {
+			return false
+		}
+	}
+	return true
+}
 
 // Value turns the attributes back into an object.
 func (o Object) Value(t tftypes.Type) tftypes.Value {

@@ -1,11 +1,11 @@
-// Package direct serves calls on the plugin protocol without the framework. The framework walks every value
-// several times in each call, and looks each node up from the root, which for a large schema is most of a plan.
 package direct
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
+	"reflect"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -16,19 +16,6 @@ import (
 
 	"terraform-provider-agentplane/internal/provider/core"
 )
-
-// Resource is a core.Named resource of the framework whose refresh and plan are served from here. The plan
-// modifiers and defaults of its schema do not run, and any list of objects in it must be a block.
-type Resource interface {
-	resource.ResourceWithConfigure
-	// Validate is what ValidateConfig calls. It must repeat any validator of the schema that looks at a value.
-	Validate(config core.Object, diags *diag.Diagnostics)
-	// Refresh returns the new state, or nil if the object is gone.
-	Refresh(ctx context.Context, state core.Object, private core.Private, diags *diag.Diagnostics) core.Object
-	// Plan turns a configuration into the planned state, in place. The first is nil for a destroy, and prior for
-	// a create. A change of name is a replacement.
-	Plan(ctx context.Context, planned, prior core.Object, private core.Private, diags *diag.Diagnostics)
-}
 
 const nameAttribute = "name"
 
@@ -43,6 +30,7 @@ type server struct {
 type kind struct {
 	create    func() resource.Resource
 	valueType func() tftypes.Type
+	named     bool
 }
 
 // Serve takes over from the provider for those of its resources that are a Resource. The function returns the
@@ -53,8 +41,9 @@ func Serve(provider Provider, resources []func() resource.Resource, session func
 	for _, create := range resources {
 		if r, ok := create().(Resource); ok {
 			var metadata resource.MetadataResponse
-			r.Metadata(ctx, resource.MetadataRequest{}, &metadata)
-			s.kinds[metadata.TypeName] = kind{create: create, valueType: sync.OnceValue(func() tftypes.Type {
+			r.Metadata(ctx, resource.MetadataRequest{ProviderTypeName: core.ProviderName}, &metadata)
+			_, named := r.(resource.ResourceWithIdentity)
+			s.kinds[metadata.TypeName] = kind{create: create, named: named, valueType: sync.OnceValue(func() tftypes.Type {
 				var schema resource.SchemaResponse
 				r.Schema(ctx, resource.SchemaRequest{}, &schema)
 				return schema.Schema.Type().TerraformType(ctx)
@@ -70,11 +59,9 @@ func (s *server) configured(ctx context.Context, k kind) Resource {
 	return r
 }
 
-// ValidateResourceConfig leaves each block to the framework once, before the provider is configured. Terraform
-// then validates every instance again as it plans it.
 func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
 	k, ours := s.kinds[req.TypeName]
-	if !ours || s.session() == nil {
+	if !ours {
 		return s.Provider.ValidateResourceConfig(ctx, req)
 	}
 	config, err := Decode(req.Config, k.valueType())
@@ -82,7 +69,7 @@ func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Vali
 		return nil, err
 	}
 	var diags diag.Diagnostics
-	s.configured(ctx, k).Validate(config, &diags)
+	s.configured(ctx, k).Validate(ctx, config, &diags)
 	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: Diagnostics(diags)}, nil
 }
 
@@ -109,13 +96,18 @@ func (s *server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 	if err := errors.Join(stateErr, privateErr); err != nil {
 		return nil, err
 	}
-	// OpenTofu wants an identity even for an object that is gone.
-	identity, identityErr := Encode(core.Object{nameAttribute: state[nameAttribute]}, identityType)
+	resp := &tfprotov6.ReadResourceResponse{NewState: req.CurrentState}
+	var identityErr error
+	if k.named {
+		// OpenTofu wants an identity even for an object that is gone.
+		resp.NewIdentity = &tfprotov6.ResourceIdentityData{}
+		resp.NewIdentity.IdentityData, identityErr = Encode(core.Object{nameAttribute: state[nameAttribute]}, identityType)
+	}
 	var diags diag.Diagnostics
-	state = s.configured(ctx, k).Refresh(ctx, state, private, &diags)
-
-	resp := &tfprotov6.ReadResourceResponse{NewIdentity: &tfprotov6.ResourceIdentityData{IdentityData: identity}, Diagnostics: Diagnostics(diags)}
-	resp.NewState, stateErr = k.encode(state)
+	if refreshed := s.configured(ctx, k).Refresh(ctx, maps.Clone(state), private, &diags); !isCopy(refreshed, state) {
+		resp.NewState, stateErr = k.encode(refreshed)
+	}
+	resp.Diagnostics = Diagnostics(diags)
 	resp.Private, privateErr = json.Marshal(private)
 	return resp, errors.Join(identityErr, stateErr, privateErr)
 }
@@ -134,50 +126,23 @@ func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanReso
 	var diags diag.Diagnostics
 	s.configured(ctx, k).Plan(ctx, planned, prior, private, &diags)
 
-	resp := &tfprotov6.PlanResourceChangeResponse{Diagnostics: Diagnostics(diags)}
-	if planned != nil && prior != nil {
+	resp := &tfprotov6.PlanResourceChangeResponse{PlannedState: req.PriorState, Diagnostics: Diagnostics(diags)}
+	if k.named && planned != nil && prior != nil {
 		if resp.PlannedIdentity = req.PriorIdentity; !planned[nameAttribute].Equal(prior[nameAttribute]) {
 			resp.RequiresReplace = []*tftypes.AttributePath{attributePath(path.Root(nameAttribute))}
 		}
 	}
-	resp.PlannedState, stateErr = k.encode(planned)
+	if !isCopy(planned, prior) {
+		resp.PlannedState, stateErr = k.encode(planned)
+	}
 	resp.PlannedPrivate, privateErr = json.Marshal(private)
 	return resp, errors.Join(stateErr, privateErr)
 }
 
+// isCopy spares the encoding of a state that has not changed. Unlike Value.Equal, it does not look into what the two share.
+func isCopy(a, b core.Object) bool { return reflect.DeepEqual(a, b) }
+
 func (k kind) encode(object core.Object) (*tfprotov6.DynamicValue, error) {
 	fillBlocks(object)
 	return Encode(object, k.valueType())
-}
-
-// fillBlocks makes each null list of blocks an empty one, as Terraform demands, and reports whether there was any.
-func fillBlocks(object core.Object) (changed bool) {
-	for name, value := range object {
-		if filled, ok := withBlocksFilled(value); ok {
-			object[name], changed = filled, true
-		}
-	}
-	return changed
-}
-
-func withBlocksFilled(value tftypes.Value) (_ tftypes.Value, changed bool) {
-	switch t := value.Type().(type) {
-	case tftypes.Object:
-		if object := core.Attributes(value); fillBlocks(object) {
-			return object.Value(t), true
-		}
-	case tftypes.List:
-		if _, ofBlocks := t.ElementType.(tftypes.Object); !ofBlocks {
-			break
-		}
-		blocks := []tftypes.Value{}
-		for _, block := range core.Plain[[]tftypes.Value](value) {
-			filled, ok := withBlocksFilled(block)
-			blocks, changed = append(blocks, filled), changed || ok
-		}
-		if changed || value.IsNull() {
-			return tftypes.NewValue(t, blocks), true
-		}
-	}
-	return value, false
 }

@@ -49,15 +49,7 @@ func readLimit(value tftypes.Value, findings *finding.List) int {
 	return int(min(limit, math.MaxInt32))
 }
 
-func readRelease(arguments core.Object) []string { return readStrings(arguments[fleet.ArgRelease]) }
-
-func readStrings(value tftypes.Value) []string {
-	var texts []string
-	for _, element := range core.Plain[[]tftypes.Value](value) {
-		texts = append(texts, core.Plain[string](element))
-	}
-	return texts
-}
+func readRelease(arguments core.Object) []string { return core.Texts(arguments[fleet.ArgRelease]) }
 
 func readAgents(value tftypes.Value, config *fleet.Config, findings *finding.List) {
 	config.Agents, config.Unknown.Agents, config.Unknown.AllAgents = map[string]string{}, map[string]bool{}, !value.IsKnown()

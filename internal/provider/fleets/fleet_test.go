@@ -212,7 +212,7 @@ resource "agentplane_schedule" "test" {
   cron     = "@yearly"
   prompt   = "Go."
 }`)
-	for _, c := range []struct{ size, lists, requests int }{{5, 0, 1 + 2*5}, {16, 2, 1 + 2*11}} {
+	for _, c := range []struct{ size, lists, requests int }{{5, 0, 1 + 2*5}, {16, 2, 1 + 2*10}} {
 		for i := range c.size {
 			s.agent(fmt.Sprint("n", i), "One.")
 		}

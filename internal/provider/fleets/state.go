@@ -68,7 +68,7 @@ func load(encoded *tfprotov6.DynamicValue, encodedPrivate []byte) (s saved, err 
 			Text: core.Plain[string](texts[label]), Drift: s.private.Agents[name].Drift,
 			Record: agent.Record{
 				Name: name, Fingerprint: core.Plain[string](deployment[fingerprintAttribute]),
-				Workers: readStrings(deployment[workersAttribute]), Workflows: s.private.Agents[name].Workflows,
+				Workers: core.Texts(deployment[workersAttribute]), Workflows: s.private.Agents[name].Workflows,
 			},
 		}
 	}

@@ -144,17 +144,17 @@ func newRow(listed schedule.Listed, firings map[string]schedule.Firing) rowModel
 	row := rowModel{
 		Name: spec.Name, Agent: spec.Agent, AgentExists: listed.AgentExists,
 		Cron: timings[0].Cron, Timezone: timings[0].Zone, AlsoAt: alsoAtList(timings[1:]), CronValid: true,
-		HasPrompt: spec.Prompt != "", Description: nullIfEmpty(spec.Description), CorrelationID: nullIfEmpty(spec.CorrelationID),
-		Catchup: spec.Catchup, StartAt: nullIfEmpty(spec.StartAt), EndAt: nullIfEmpty(spec.EndAt),
-		Paused: listed.Paused, PausedReason: nullIfEmpty(listed.PausedReason),
+		HasPrompt: spec.Prompt != "", Description: core.OptionalString(spec.Description), CorrelationID: core.OptionalString(spec.CorrelationID),
+		Catchup: spec.Catchup, StartAt: core.OptionalString(spec.StartAt), EndAt: core.OptionalString(spec.EndAt),
+		Paused: listed.Paused, PausedReason: core.OptionalString(listed.PausedReason),
 	}
 	if err := listed.CronError(); err != nil {
 		row.CronValid, row.CronError = false, types.StringValue(core.Sentence(err))
 	}
 	if firing, ok := firings[spec.Name]; ok {
 		row.LastFiring = &firingModel{
-			Time: firing.Time.Format(time.RFC3339), Status: nullIfEmpty(string(firing.Status)),
-			ExecutionID: nullIfEmpty(firing.ExecutionID), Error: nullIfEmpty(firing.Error),
+			Time: firing.Time.Format(time.RFC3339), Status: core.OptionalString(string(firing.Status)),
+			ExecutionID: core.OptionalString(firing.ExecutionID), Error: core.OptionalString(firing.Error),
 		}
 	}
 	return row

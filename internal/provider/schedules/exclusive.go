@@ -7,58 +7,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/setvalidator"
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
 const (
+	agentsAttribute = "agents"
+	namesAttribute  = "schedule_names"
+	straysAttribute = "strays"
+
 	cannotList = "Cannot list schedules"
 	// strayAgentsKey holds each stray's agent in private state, for a plan that changes the agents.
 	strayAgentsKey = "stray_agents"
 )
 
-type exclusiveResource struct{ core.Resource }
+type exclusiveResource struct{ direct.Base }
 
-var (
-	_ resource.ResourceWithConfigure  = (*exclusiveResource)(nil)
-	_ resource.ResourceWithModifyPlan = (*exclusiveResource)(nil)
-)
+var _ direct.Resource = (*exclusiveResource)(nil)
 
-type exclusiveModel struct {
-	Agents        types.Set  `tfsdk:"agents"`
-	ScheduleNames types.Set  `tfsdk:"schedule_names"`
-	Strays        types.List `tfsdk:"strays"`
-}
-
-func (m *exclusiveModel) rule() schedule.Exclusive {
-	return schedule.NewExclusive(knownStrings(m.Agents.Elements()), knownStrings(m.ScheduleNames.Elements()))
-}
-
-func knownStrings(elements []attr.Value) []string {
-	var texts []string
-	for _, element := range elements {
-		if text, ok := element.(types.String); ok && !text.IsUnknown() {
-			texts = append(texts, text.ValueString())
-		}
-	}
-	return texts
-}
-
-func stringList(texts []string) types.List {
-	elements := make([]attr.Value, len(texts))
-	for i, text := range texts {
-		elements[i] = types.StringValue(text)
-	}
-	return types.ListValueMust(types.StringType, elements)
+func ruleOf(attributes core.Object) schedule.Exclusive {
+	return schedule.NewExclusive(core.Texts(attributes[agentsAttribute]), core.Texts(attributes[namesAttribute]))
 }
 
 func (*exclusiveResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
@@ -67,10 +43,7 @@ func (*exclusiveResource) Metadata(_ context.Context, req resource.MetadataReque
 
 func (*exclusiveResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	names := func(description string) schema.SetAttribute {
-		return schema.SetAttribute{
-			MarkdownDescription: description, ElementType: types.StringType, Required: true,
-			Validators: []validator.Set{setvalidator.NoNullValues()},
-		}
+		return schema.SetAttribute{MarkdownDescription: description, ElementType: types.StringType, Required: true}
 	}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Makes sure that some agents have the named schedules and no others, on Conductor. Any other schedule of theirs " +
@@ -78,9 +51,9 @@ func (*exclusiveResource) Schema(_ context.Context, _ resource.SchemaRequest, re
 			"show, so creating this resource deletes nothing, and names the strays for the next apply. Destroying it deletes nothing. " +
 			"One resource covers any number of agents in one request; list each agent in only one.",
 		Attributes: map[string]schema.Attribute{
-			"agents":         names("The names of the agents whose schedules are kept exact."),
-			"schedule_names": names("The names of the schedules that these agents may have. An empty set allows none."),
-			"strays": schema.ListAttribute{
+			agentsAttribute: names("The names of the agents whose schedules are kept exact."),
+			namesAttribute:  names("The names of the schedules that these agents may have. An empty set allows none."),
+			straysAttribute: schema.ListAttribute{
 				MarkdownDescription: "The other schedules of these agents, by name. A refresh fills the list and a plan empties it.",
 				ElementType:         types.StringType,
 				Computed:            true,
@@ -89,18 +62,30 @@ func (*exclusiveResource) Schema(_ context.Context, _ resource.SchemaRequest, re
 	}
 }
 
-func (r *exclusiveResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() || !r.Session.Pending() && r.Session.NeedConductor(&resp.Diagnostics) == nil || req.State.Raw.IsNull() {
+// Validate implements direct.Resource.
+func (*exclusiveResource) Validate(_ context.Context, config core.Object, diags *diag.Diagnostics) {
+	for _, name := range []string{agentsAttribute, namesAttribute} {
+		if config[name].IsNull() || slices.ContainsFunc(core.Plain[[]tftypes.Value](config[name]), tftypes.Value.IsNull) {
+			diags.AddAttributeError(path.Root(name), "Null is not a name", name+" must be a set of names, with no null in it.")
+		}
+	}
+}
+
+// Plan implements direct.Resource.
+func (r *exclusiveResource) Plan(ctx context.Context, planned, prior core.Object, private core.Private, diags *diag.Diagnostics) {
+	if planned == nil || !r.Session.Pending() && r.Session.NeedConductor(diags) == nil {
 		return
 	}
-	var plan exclusiveModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(resp.Plan.SetAttribute(ctx, path.Root("strays"), stringList(nil))...)
-	strays := loadPrivate[map[string]string](ctx, req.Private, strayAgentsKey, &resp.Diagnostics)
+	if prior == nil {
+		planned[straysAttribute] = core.Unknown(core.StringList)
+		return
+	}
+	planned[straysAttribute] = core.Strings(nil)
+	strays := loadPrivate[map[string]string](ctx, private, strayAgentsKey, diags)
 
 	// What is not known yet may still name any stray's agent, or allow the stray.
-	rule, verb := plan.rule(), "deletes"
-	if req.Config.Raw.IsFullyKnown() {
+	rule, verb := ruleOf(planned), "deletes"
+	if planned.Known() {
 		maps.DeleteFunc(strays, func(name, agent string) bool { return !rule.IsStray(name, agent) })
 	} else {
 		verb = "may delete"
@@ -109,63 +94,56 @@ func (r *exclusiveResource) ModifyPlan(ctx context.Context, req resource.ModifyP
 	if len(doomed) == 0 {
 		return
 	}
-	resp.Diagnostics.AddWarning("Stray schedules", fmt.Sprintf("This plan %s %s. To keep a schedule, add it to schedule_names.", verb, quoted(doomed)))
-	if r.Session != nil && req.Config.Raw.IsFullyKnown() {
-		r.Session.Claims.RecordPlan(ctx, resp.Private, core.Intent{Kind: core.Schedule, Had: doomed}, &resp.Diagnostics)
+	diags.AddWarning("Stray schedules", fmt.Sprintf("This plan %s %s. To keep a schedule, add it to schedule_names.", verb, quoted(doomed)))
+	if r.Session != nil && planned.Known() {
+		r.Session.Claims.RecordPlan(ctx, private, core.Intent{Kind: core.Schedule, Had: doomed}, diags)
 	}
 }
 
 func (r *exclusiveResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
-	var plan exclusiveModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if strays := r.refresh(ctx, &plan, resp.Private, &resp.Diagnostics); !resp.Diagnostics.HasError() {
+	state := core.Attributes(req.Plan.Raw)
+	if strays := r.findStrays(ctx, state, resp.Private, &resp.Diagnostics); !resp.Diagnostics.HasError() {
 		warnOfNewStrays(strays, &resp.Diagnostics)
-		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+		resp.State.Raw = state.Value(req.Plan.Raw.Type())
 	}
 }
 
-func (r *exclusiveResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	if r.Session.SkipRefresh(&resp.Diagnostics) {
-		return
+// Refresh implements direct.Resource.
+func (r *exclusiveResource) Refresh(ctx context.Context, state core.Object, private core.Private, diags *diag.Diagnostics) core.Object {
+	if !r.Session.SkipRefresh(diags) {
+		r.findStrays(ctx, state, private, diags)
 	}
-	var state exclusiveModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	if r.refresh(ctx, &state, resp.Private, &resp.Diagnostics); !resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
-	}
+	return state
 }
 
-// refresh records the strays that the server has now, and returns their names.
-func (r *exclusiveResource) refresh(ctx context.Context, model *exclusiveModel, private core.Private, diags *diag.Diagnostics) []string {
+// findStrays records the strays that the server has now, and returns their names.
+func (r *exclusiveResource) findStrays(ctx context.Context, state core.Object, private core.Private, diags *diag.Diagnostics) []string {
 	client := r.Session.NeedConductor(diags)
 	if diags.HasError() {
 		return nil
 	}
-	strays, err := model.rule().Strays(ctx, client)
+	strays, err := ruleOf(state).Strays(ctx, client)
 	if core.Failed(diags, cannotList, err) {
 		return nil
 	}
 	names := slices.Sorted(maps.Keys(strays))
-	model.Strays = stringList(names)
+	state[straysAttribute] = core.Strings(names)
 	storePrivate(ctx, private, strayAgentsKey, strays, diags)
 	return names
 }
 
 func (r *exclusiveResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	var plan, state exclusiveModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	client := r.Session.NeedConductor(&resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 	// The prior state's strays are exactly those that the plan showed.
-	rule := plan.rule()
-	if core.Failed(&resp.Diagnostics, "Cannot delete a stray schedule", rule.Remove(ctx, client, knownStrings(state.Strays.Elements()))) {
+	rule, shown := ruleOf(core.Attributes(req.Plan.Raw)), core.Texts(core.Attributes(req.State.Raw)[straysAttribute])
+	if core.Failed(&resp.Diagnostics, "Cannot delete a stray schedule", rule.Remove(ctx, client, shown)) {
 		return
 	}
 	storePrivate(ctx, resp.Private, strayAgentsKey, map[string]string{}, &resp.Diagnostics)
-	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+	resp.State.Raw = req.Plan.Raw
 	if strays, err := rule.Strays(ctx, client); !core.Failed(&resp.Diagnostics, cannotList, err) {
 		warnOfNewStrays(slices.Sorted(maps.Keys(strays)), &resp.Diagnostics)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/provider/core"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
@@ -89,7 +90,7 @@ func (m *scheduleModel) setSpec(spec schedule.Spec) {
 	} {
 		// Null and "" mean the same, so whichever the user wrote stays.
 		if attribute.ValueString() != text {
-			*attribute = nullIfEmpty(text)
+			*attribute = core.OptionalString(text)
 		}
 	}
 	m.Catchup, m.Paused = types.BoolValue(spec.Catchup), types.BoolPointerValue(spec.Paused)
@@ -106,20 +107,13 @@ func alsoAtList(timings []schedule.Timing) types.List {
 func (m *scheduleModel) setPause(observed *schedule.Observed) {
 	m.IsPaused, m.PausedReason = types.BoolValue(false), types.StringNull()
 	if observed != nil && observed.Paused {
-		m.IsPaused, m.PausedReason = types.BoolValue(true), nullIfEmpty(observed.PausedReason)
+		m.IsPaused, m.PausedReason = types.BoolValue(true), core.OptionalString(observed.PausedReason)
 	}
 }
 
 // observed is the schedule as of the last refresh.
 func (m *scheduleModel) observed() *schedule.Observed {
 	return &schedule.Observed{Spec: m.spec(), Paused: m.IsPaused.ValueBool(), PausedReason: m.PausedReason.ValueString()}
-}
-
-func nullIfEmpty(text string) types.String {
-	if text == "" {
-		return types.StringNull()
-	}
-	return types.StringValue(text)
 }
 
 // arguments maps the field of a finding to its value, for all arguments but paused.

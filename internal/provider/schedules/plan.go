@@ -2,87 +2,101 @@ package schedules
 
 import (
 	"context"
-	"sync"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
 const replaceSummary = "Cannot replace the schedule"
 
-// ModifyPlan builds the plan from the configuration, so that the same inputs plan the same at apply.
-func (r *scheduleResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	var config, state *scheduleModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	if !req.Plan.Raw.IsNull() {
-		resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+// Validate implements direct.Resource.
+func (*scheduleResource) Validate(ctx context.Context, attributes core.Object, diags *diag.Diagnostics) {
+	config := direct.GetModel[scheduleModel](ctx, attributes)
+	core.Report(diags, config.aboutKnown(append(config.checkEmpty(), config.spec().Check()...)), locate)
+}
+
+// checkEmpty refuses "" where it would pass for an argument left out.
+func (m *scheduleModel) checkEmpty() (findings finding.List) {
+	check := func(field string, value types.String) {
+		if value.Equal(types.StringValue("")) {
+			findings.Errorf(field, "Empty argument", "%s must not be empty.", field)
+		}
 	}
-	if !r.Session.Pending() {
-		r.Session.NeedConductor(&resp.Diagnostics)
+	check(schedule.ArgPrompt, m.Prompt)
+	check(schedule.ArgTimezone, m.Timezone)
+	for i, timing := range m.alsoAt() {
+		check(schedule.TimingField(i+1, schedule.ArgTimezone), timing.timezone)
 	}
-	if resp.Diagnostics.HasError() {
+	return findings
+}
+
+// Plan implements direct.Resource. It starts from the configuration, so that the same inputs plan the same at apply.
+func (r *scheduleResource) Plan(ctx context.Context, planned, prior core.Object, private core.Private, diags *diag.Diagnostics) {
+	if !r.Session.Pending() && r.Session.NeedConductor(diags) == nil {
 		return
 	}
+	config, state := direct.GetModel[scheduleModel](ctx, planned), direct.GetModel[scheduleModel](ctx, prior)
 	if r.Session != nil {
-		r.Session.Claims.RecordPlan(ctx, resp.Private, core.Intent{Kind: core.Schedule, Had: state.knownName(), Wants: config.knownName()}, &resp.Diagnostics)
+		r.Session.Claims.RecordPlan(ctx, private, core.Intent{Kind: core.Schedule, Had: state.knownName(), Wants: config.knownName()}, diags)
 	}
 	if config == nil {
 		return
 	}
 	plan := config.withDefaults()
 	if state == nil {
-		r.planCreate(ctx, req, resp, plan)
+		r.planCreate(ctx, plan, private, diags)
 	} else {
-		r.planUpdate(ctx, req, resp, plan, state)
+		r.planUpdate(plan, state, loadPrivate[memory](ctx, private, memoryKey, diags), planned.Known(), diags)
 	}
-	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
+	direct.SetModel(ctx, planned, plan)
 }
 
-func (r *scheduleResource) planCreate(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, plan *scheduleModel) {
+func (r *scheduleResource) planCreate(ctx context.Context, plan *scheduleModel, private core.Private, diags *diag.Diagnostics) {
 	spec := plan.spec()
 	findings := spec.CheckChange(nil, time.Now())
 	if !r.Session.Pending() {
 		findings = append(findings, schedule.CheckNewName(r.Session.Conductor, spec.Name)...)
 	}
-	core.Report(&resp.Diagnostics, plan.aboutKnown(findings), locate)
+	core.Report(diags, plan.aboutKnown(findings), locate)
 
 	if !plan.Paused.IsNull() {
 		return
 	}
 	replaced := r.seen.find(r.Session, spec.Name)
-	core.Failed(&resp.Diagnostics, replaceSummary, replaced.observed.CheckReplace(replaced.record, nil))
+	core.Failed(diags, replaceSummary, replaced.observed.CheckReplace(replaced.record, nil))
 	// Without a refresh, the replacement of a tainted schedule looks like any create, so each one sets the guard.
-	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	remembered := loadPrivate[memory](ctx, private, memoryKey, diags)
 	remembered.GuardPause = true
-	storePrivate(ctx, resp.Private, memoryKey, remembered, &resp.Diagnostics)
+	storePrivate(ctx, private, memoryKey, remembered, diags)
 }
 
-func (r *scheduleResource) planUpdate(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, plan, state *scheduleModel) {
-	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+func (r *scheduleResource) planUpdate(plan, state *scheduleModel, remembered memory, allKnown bool, diags *diag.Diagnostics) {
 	observed, record := state.observed(), remembered.pause(state)
 	if !plan.Name.Equal(state.Name) {
 		if plan.Paused.IsNull() {
-			core.Failed(&resp.Diagnostics, replaceSummary, observed.CheckReplace(record, nil))
+			core.Failed(diags, replaceSummary, observed.CheckReplace(record, nil))
 		}
 		return // Terraform now plans again, as a create
 	}
 	r.seen.note(r.Session, state.Name.ValueString(), observed, record)
 	plan.keepSpelling(observed.Spec)
 	spec := plan.spec()
-	core.Report(&resp.Diagnostics, plan.aboutKnown(spec.CheckChange(&observed.Spec, time.Now())), locate)
+	core.Report(diags, plan.aboutKnown(spec.CheckChange(&observed.Spec, time.Now())), locate)
 	if !plan.Paused.IsUnknown() {
-		core.Report(&resp.Diagnostics, observed.CheckPauseChange(record, spec.Paused), locate)
+		core.Report(diags, observed.CheckPauseChange(record, spec.Paused), locate)
 	}
 
 	mirrored := remembered.Imported && plan.Paused.IsNull()
 	switch {
 	case (plan.sameArguments(state) || remembered.Imported && plan.isGeneratedFrom(state)) && (mirrored || plan.Paused.Equal(state.Paused)):
 		*plan = *state
-	case mirrored && !req.Config.Raw.IsFullyKnown():
+	case mirrored && !allKnown:
 		plan.Paused = types.BoolUnknown() // at apply there may turn out to be no change
 	}
 }
@@ -149,34 +163,10 @@ func (m *scheduleModel) isGeneratedFrom(state *scheduleModel) bool {
 func (m *scheduleModel) editAlsoAt(edit func(int, *timingModel)) {
 	timings := m.alsoAt()
 	if len(timings) == 0 {
-		return // unknown, or null, which is how the framework gives no blocks
+		return // An unknown list stays unknown.
 	}
 	for i := range timings {
 		edit(i, &timings[i])
 	}
 	m.AlsoAt = timingList(timings)
-}
-
-// seenPauses tells the plan of a replacement under the same name (-replace, replace_triggered_by, a
-// tainted resource) about the schedule that it replaces. Terraform plans it as a create, with no state.
-type seenPauses struct{ entries sync.Map }
-
-type seenKey struct {
-	session *core.Session
-	name    string
-}
-
-type seenPause struct {
-	observed *schedule.Observed
-	record   schedule.PauseRecord
-}
-
-func (s *seenPauses) note(session *core.Session, name string, observed *schedule.Observed, record schedule.PauseRecord) {
-	s.entries.Store(seenKey{session, name}, seenPause{observed, record})
-}
-
-func (s *seenPauses) find(session *core.Session, name string) seenPause {
-	entry, _ := s.entries.Load(seenKey{session, name})
-	pause, _ := entry.(seenPause)
-	return pause
 }

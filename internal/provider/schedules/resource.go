@@ -5,38 +5,31 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
 	"terraform-provider-agentplane/internal/provider/core"
+	"terraform-provider-agentplane/internal/provider/direct"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
 const scheduleTypeSuffix = "_schedule"
 
 type scheduleResource struct {
-	core.Resource
+	direct.Base
 	core.Named
 	seen *seenPauses
 }
 
 var (
-	_ resource.ResourceWithConfigure      = (*scheduleResource)(nil)
-	_ resource.ResourceWithIdentity       = (*scheduleResource)(nil)
-	_ resource.ResourceWithImportState    = (*scheduleResource)(nil)
-	_ resource.ResourceWithModifyPlan     = (*scheduleResource)(nil)
-	_ resource.ResourceWithValidateConfig = (*scheduleResource)(nil)
+	_ direct.Resource                  = (*scheduleResource)(nil)
+	_ resource.ResourceWithIdentity    = (*scheduleResource)(nil)
+	_ resource.ResourceWithImportState = (*scheduleResource)(nil)
 )
 
 func (*scheduleResource) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + scheduleTypeSuffix
-}
-
-func (*scheduleResource) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	var config scheduleModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); !resp.Diagnostics.HasError() {
-		core.Report(&resp.Diagnostics, config.aboutKnown(config.spec().Check()), locate)
-	}
 }
 
 func (r *scheduleResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -62,27 +55,20 @@ func (r *scheduleResource) Create(ctx context.Context, req resource.CreateReques
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 }
 
-func (r *scheduleResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
-	var state scheduleModel
-	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	name := state.Name.ValueString()
-	resp.Diagnostics.Append(core.SetIdentity(ctx, resp.Identity, name)...)
-	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
-	importing := state.Agent.IsNull()
-	if resp.Diagnostics.HasError() || !importing && r.Session.SkipRefresh(&resp.Diagnostics) {
-		return
+// Refresh implements direct.Resource.
+func (r *scheduleResource) Refresh(ctx context.Context, attributes core.Object, private core.Private, diags *diag.Diagnostics) core.Object {
+	state := direct.GetModel[scheduleModel](ctx, attributes)
+	name, importing := state.Name.ValueString(), state.Agent.IsNull()
+	remembered := loadPrivate[memory](ctx, private, memoryKey, diags)
+	if diags.HasError() || !importing && r.Session.SkipRefresh(diags) || r.Session.NeedConductor(diags) == nil {
+		return attributes
 	}
-	client := r.Session.NeedConductor(&resp.Diagnostics)
-	if client == nil {
-		return
-	}
-	observed, err := schedule.Observe(ctx, client, name)
-	if core.Failed(&resp.Diagnostics, fmt.Sprintf("Cannot read schedule %q", name), err) {
-		return
+	observed, err := schedule.Observe(ctx, r.Session.Conductor, name)
+	if core.Failed(diags, fmt.Sprintf("Cannot read schedule %q", name), err) {
+		return attributes
 	}
 	if observed == nil {
-		resp.State.RemoveResource(ctx)
-		return
+		return nil
 	}
 	remembered = memory{Imported: remembered.Imported || importing, UnmarkedPause: remembered.UnmarkedPause && observed.Paused}
 	if remembered.Imported {
@@ -91,9 +77,10 @@ func (r *scheduleResource) Read(ctx context.Context, req resource.ReadRequest, r
 		state.setSpec(observed.Refresh(state.spec()))
 	}
 	state.setPause(observed)
-	r.seen.note(r.Session, name, observed, remembered.pause(&state))
-	storePrivate(ctx, resp.Private, memoryKey, remembered, &resp.Diagnostics)
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	r.seen.note(r.Session, name, observed, remembered.pause(state))
+	storePrivate(ctx, private, memoryKey, remembered, diags)
+	direct.SetModel(ctx, attributes, state)
+	return attributes
 }
 
 func (r *scheduleResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {

@@ -126,8 +126,11 @@ func TestAccTheModelReceivesThePromptAndAPausedScheduleNeverFires(t *testing.T) 
 func TestAccValidateNeedsNoServer(t *testing.T) {
 	s := newStage(t)
 	s.Config(s.block("a", "a", `cron = "cron(0 12 * * ? *)"`, `timezone = "PST"`, `also_at { cron = "0 0 6 L-28 * *" }`) +
-		s.yearly("b", "b", `catchup = true`, `start_at = "2030-01-01T00:00:00Z"`, `timezone = ""`))
-	s.Run("validate").ExpectError(`Write "0 0 12 * * ?"`, "America/Los_Angeles", "about every second", "Catchup ignores", "timezone string length")
+		s.yearly("b", "b", `catchup = true`, `start_at = "2030-01-01T00:00:00Z"`, `timezone = ""`) +
+		s.block("c", "c", `cron = null`, `prompt = ""`) +
+		"resource \"agentplane_schedules_exclusive\" \"d\" {\n agents = null\n schedule_names = [null]\n}")
+	s.Run("validate").ExpectError(`Write "0 0 12 * * ?"`, "America/Los_Angeles", "about every second", "Catchup ignores", "timezone must not be empty",
+		"prompt must not be empty", "cron = null", "agents must be a set of names", "schedule_names must be a set of names")
 	if got := s.Proxy.Count("*"); got != 0 {
 		t.Errorf("validate sent %d requests", got)
 	}

@@ -3,20 +3,11 @@ package schedules
 import (
 	"context"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringdefault"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
-
-	"terraform-provider-agentplane/internal/schedule"
 )
 
 func (*scheduleResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	notEmpty := []validator.String{stringvalidator.LengthAtLeast(1)}
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Runs an agent on a cron schedule, on Conductor. The cron expression and its zone are checked without a server, " +
 			"and a pause made by an operator survives every apply unless `paused` is set. " +
@@ -25,8 +16,7 @@ func (*scheduleResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 			"name": schema.StringAttribute{
 				MarkdownDescription: "The name on the server, unique among all its schedules. Orkes allows only letters, digits and `_`. " +
 					"Changing it replaces the schedule.",
-				Required:      true,
-				PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplace()},
+				Required: true,
 			},
 			"agent": schema.StringAttribute{
 				MarkdownDescription: "The name of the agent to run. It must exist at apply.",
@@ -41,13 +31,10 @@ func (*scheduleResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 				MarkdownDescription: "The zone that `cron` is read in: an IANA name such as `Europe/Berlin`, or an offset such as `+02:00`. Defaults to `UTC`.",
 				Optional:            true,
 				Computed:            true,
-				Default:             stringdefault.StaticString(schedule.DefaultZone),
-				Validators:          notEmpty,
 			},
 			"prompt": schema.StringAttribute{
 				MarkdownDescription: "What the agent is asked at each firing. Required, unless the schedule was imported without one.",
 				Optional:            true,
-				Validators:          notEmpty,
 			},
 			"input": schema.StringAttribute{
 				MarkdownDescription: "Further keys of the run's input, as a JSON object of up to 100 levels and, with `prompt`, 5 MiB. An agent with tools shows " +
@@ -67,7 +54,6 @@ func (*scheduleResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 					"Conflicts with `start_at` and `end_at`, which the server would ignore. Defaults to `false`.",
 				Optional: true,
 				Computed: true,
-				Default:  booldefault.StaticBool(false),
 			},
 			"start_at": schema.StringAttribute{
 				MarkdownDescription: "The earliest time to fire, inclusive, in RFC 3339 (`2030-01-31T09:00:00+01:00`).",
@@ -105,7 +91,6 @@ func (*scheduleResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 						MarkdownDescription: "The zone that this expression is read in. Defaults to the schedule's `timezone`.",
 						Optional:            true,
 						Computed:            true,
-						Validators:          notEmpty,
 					},
 				}},
 			},

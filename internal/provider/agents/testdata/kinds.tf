@@ -155,11 +155,13 @@ resource "agentplane_deployment" "planned" {
   strategy           = "plan_execute"
   fallback_max_turns = 4
   tool { name = "kinds_step" }
-  planner {
+  sub_agent {
+    role  = "planner"
     name  = "thinker"
     model = "openai/m"
   }
-  fallback {
+  sub_agent {
+    role  = "fallback"
     name  = "doer"
     model = "openai/m"
     tool { name = "kinds_fallback" }

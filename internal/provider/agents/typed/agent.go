@@ -91,6 +91,8 @@ func conditionFields(combiners ...string) []field {
 
 // memberOnly is what makes sense only below a parent.
 var memberOnly = []field{
+	str(roleName, roleName, "For `plan_execute`: the `planner` writes the plan, and the `fallback`, which comes after it, takes over when "+
+		"the plan fails.").among(roles...),
 	flag("external", "external", false, "Call the deployed agent of this name, in place of defining one here. This is how to build deeper trees. "+
 		"A swarm cannot call one."),
 	str("introduction", "introduction", "How the agent introduces itself to the others in a conversation."),
@@ -102,9 +104,6 @@ var memberOnly = []field{
 	),
 }
 
-const likeTheTop = " It also takes the top agent's arguments and blocks, such as `model`, `instructions`, `tool` and `guardrail`, " +
-	"apart from `strategy`, `synthesize`, `sub_agent` and those that are for one strategy."
-
 // parentOnly is how the top agent runs others.
 var parentOnly = []field{
 	str("strategy", "strategy", "How the sub-agents are run.").among(agent.Strategies...).or(document.NewString("handoff")),
@@ -112,11 +111,11 @@ var parentOnly = []field{
 	newField(textLists, "allowed_transitions", "allowedTransitions", "For `swarm`, `round_robin` and `random`: who may speak after whom."),
 	str("router_worker", "router.taskName", "For `router`: a worker task that picks the sub-agent, in place of the `router` block."),
 	whole("fallback_max_turns", "fallbackMaxTurns", "For `plan_execute`: the fallback's turns."),
-	many("sub_agent", "agents", "An agent below this one. The order counts."+likeTheTop, slices.Concat(common, memberOnly)...),
+	many(membersName, membersKey, "An agent below this one. The order counts. It also takes the top agent's arguments and blocks, such as `model`, "+
+		"`instructions`, `tool` and `guardrail`, apart from `strategy`, `synthesize`, `sub_agent` and those that are for one strategy.",
+		slices.Concat(common, memberOnly)...),
 	one("router", "router", "For `router`: the agent that picks the sub-agent. Without it the parent's model picks.",
 		nameField, model, prompt, maxTurns),
-	one("planner", "planner", "For `plan_execute`: the agent that writes the plan."+likeTheTop, common...),
-	one("fallback", "fallback", "For `plan_execute`: the agent that takes over when the plan fails."+likeTheTop, common...),
 	one("plan_source", "planSource", "For `plan_execute`: a tool that supplies the plan when the planner's answer holds none.",
 		str("tool", "tool", "One of this agent's tools.").needed(),
 		json("args", "args", "Its arguments, as a JSON object."),

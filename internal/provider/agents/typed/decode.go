@@ -18,7 +18,7 @@ import (
 func Describe(arguments core.Object, definition *agent.Definition) {
 	d := decoder{sensitive: map[string]bool{}}
 	d.noteSensitive(root, arguments)
-	maps.Copy(arguments, d.object(root, definition.Config(), arguments))
+	maps.Copy(arguments, d.object(root, withRolesListed(definition.Config()), arguments))
 }
 
 // decoder knows which headers the user keeps sensitive, so that none turns plain when tools shift.

@@ -23,7 +23,9 @@ func Definition(arguments core.Object) (*agent.Definition, error) {
 	if err := e.findings.Err(); err != nil {
 		return nil, err
 	}
-	return agent.FromConfig(config, func(path document.Path) string { return argumentPath(root, config, path, nil).String() })
+	return agent.FromConfig(withRolesLifted(config), func(path document.Path) string {
+		return argumentPath(root, config, listedPath(config, path), nil).String()
+	})
 }
 
 // Known reports whether every argument is known.

@@ -26,6 +26,7 @@ var alternatives = map[string]struct {
 func Validate(config core.Object) finding.List {
 	var findings finding.List
 	validate(root, config, nil, "", &findings)
+	validateRoles(config, &findings)
 	return findings
 }
 
@@ -45,6 +46,9 @@ func validate(fields []field, object core.Object, at document.Path, blockName st
 			}
 		case f.required && value.IsNull():
 			findings.Errorf(at.String(), invalidArguments, "At %s: the argument %s is required.", at, f.name)
+		case f.kind == integer && value.IsKnown() && !value.IsNull() && !isInt32(toDocument(value)):
+			path := at.Key(f.name)
+			findings.Errorf(path.String(), invalidArguments, "At %s: %s is not a whole number that fits 32 bits.", path, toDocument(value).Text)
 		case len(f.oneOf) > 0 && value.IsKnown() && !value.IsNull() && !slices.Contains(f.oneOf, core.Plain[string](value)):
 			path := at.Key(f.name)
 			findings.Errorf(path.String(), invalidArguments, "At %s: %q is not one of %s.", path, core.Plain[string](value), strings.Join(f.oneOf, ", "))
@@ -54,7 +58,7 @@ func validate(fields []field, object core.Object, at document.Path, blockName st
 	if pair, ok := alternatives[blockName]; ok {
 		validateChoice([]string{pair.a, pair.b}, object, at, !pair.optional, findings)
 	}
-	if blockName == "sub_agent" && core.Plain[bool](object["external"]) {
+	if blockName == membersName && core.Plain[bool](object["external"]) {
 		validateExternal(object, at, findings)
 	}
 }
