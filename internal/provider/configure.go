@@ -31,7 +31,7 @@ func (p *agentplane) Configure(ctx context.Context, req provider.ConfigureReques
 
 	// The environment must not stand in for an unknown value: the plan would be made against another server.
 	if !req.Config.Raw.IsFullyKnown() {
-		if req.ClientCapabilities.DeferralAllowed {
+		if session.Deferred = req.ClientCapabilities.DeferralAllowed; session.Deferred {
 			resp.Deferred = &provider.Deferred{Reason: provider.DeferredReasonProviderConfigUnknown}
 		}
 		return

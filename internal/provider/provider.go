@@ -39,7 +39,8 @@ func Server(version string) func() tfprotov6.ProviderServer {
 	return func() tfprotov6.ProviderServer {
 		shared := &sessionSharer{agentplane: p}
 		framework, _ := providerserver.NewProtocol6(shared)().(direct.Provider)
-		return fleets.AddTo(direct.Serve(framework, p.types.Resources, shared.session.Load), shared.session.Load)
+		session := shared.session.Load
+		return direct.Deferring(fleets.AddTo(direct.Serve(framework, p.types.Resources, session), session), session)
 	}
 }
 

@@ -40,13 +40,14 @@ func TestAccValidateChecksWhatTheSchemaCannot(t *testing.T) {
 		typed("b", "b", planExecute+member("p", "null"))+
 		typed("c", "c", planExecute+member("f", `"fallback"`)+member("p", `"planner"`))+
 		typed("d", "d", planExecute+member("p", `"planner"`)+member("q", `"fallback"`)+member("r", `"fallback"`)+member("s", `"boss"`))+
+		"resource \"agentplane_deployment\" \"g\" { name = null }\n"+
 		"variable \"later\" {}\n"+
 		"resource \"agentplane_deployment_manifest\" \"e\" {\n definition = var.later\n framework = \"crewai\"\n}\n"+
 		"resource \"agentplane_deployment_manifest\" \"f\" { definition = null }")
 	f.Run("validate").ExpectError(
 		"At max_turns: 1.5 is not a whole number", "At thinking.budget_tokens: 3000000000 is not", "At tool[0]: the argument name is required",
 		`plan_execute needs a sub-agent with role = "planner"`, "At sub_agent[1]: give one planner and then", "At sub_agent[2]: give one planner and then",
-		`"boss" is not one of planner, fallback`, `The framework "crewai" is not one of`, "it is empty")
+		`"boss" is not one of planner, fallback`, `The framework "crewai" is not one of`, "it is empty", "The argument name must not be null")
 }
 
 func TestAccMistakesFailAtPlan(t *testing.T) {

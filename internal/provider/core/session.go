@@ -24,6 +24,8 @@ type Session struct {
 	// Agents is set together with Conductor.
 	Agents *agent.Deployer
 	Claims Claims
+	// Deferred means that the configuration is not known yet, and that Terraform can plan again once it is.
+	Deferred bool
 }
 
 // Pending reports that there is no server to ask yet, because Terraform is only validating or the

@@ -48,6 +48,13 @@ func Upgrade(raw *tfprotov6.RawState, t tftypes.Type) (core.Object, error) {
 	return core.Attributes(value), nil
 }
 
+// RefuseReadOnly adds an error if a configuration sets the named attribute. Terraform leaves that to the provider.
+func RefuseReadOnly(config core.Object, name string, diags *diag.Diagnostics) {
+	if !config[name].IsNull() {
+		diags.AddAttributeError(path.Root(name), "Read-only attribute", name+" is set by the provider, and a value here would have no effect. Remove it.")
+	}
+}
+
 // Diagnostics converts the framework's diagnostics.
 func Diagnostics(diags diag.Diagnostics) []*tfprotov6.Diagnostic {
 	converted := make([]*tfprotov6.Diagnostic, len(diags))

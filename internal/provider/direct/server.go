@@ -28,9 +28,27 @@ type server struct {
 }
 
 type kind struct {
-	create    func() resource.Resource
-	valueType func() tftypes.Type
-	named     bool
+	create func() resource.Resource
+	named  bool
+	layout func() layout
+}
+
+// layout is what the schema says. It is built only for the types that are in use.
+type layout struct {
+	valueType tftypes.Type
+	readOnly  []string
+}
+
+func layoutOf(ctx context.Context, r Resource) layout {
+	var resp resource.SchemaResponse
+	r.Schema(ctx, resource.SchemaRequest{}, &resp)
+	l := layout{valueType: resp.Schema.Type().TerraformType(ctx)}
+	for name, attribute := range resp.Schema.Attributes {
+		if attribute.IsComputed() && !attribute.IsOptional() {
+			l.readOnly = append(l.readOnly, name)
+		}
+	}
+	return l
 }
 
 // Serve takes over from the provider for those of its resources that are a Resource. The function returns the
@@ -43,11 +61,7 @@ func Serve(provider Provider, resources []func() resource.Resource, session func
 			var metadata resource.MetadataResponse
 			r.Metadata(ctx, resource.MetadataRequest{ProviderTypeName: core.ProviderName}, &metadata)
 			_, named := r.(resource.ResourceWithIdentity)
-			s.kinds[metadata.TypeName] = kind{create: create, named: named, valueType: sync.OnceValue(func() tftypes.Type {
-				var schema resource.SchemaResponse
-				r.Schema(ctx, resource.SchemaRequest{}, &schema)
-				return schema.Schema.Type().TerraformType(ctx)
-			})}
+			s.kinds[metadata.TypeName] = kind{create: create, named: named, layout: sync.OnceValue(func() layout { return layoutOf(ctx, r) })}
 		}
 	}
 	return s
@@ -64,11 +78,14 @@ func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.Vali
 	if !ours {
 		return s.Provider.ValidateResourceConfig(ctx, req)
 	}
-	config, err := Decode(req.Config, k.valueType())
+	config, err := Decode(req.Config, k.layout().valueType)
 	if err != nil {
 		return nil, err
 	}
 	var diags diag.Diagnostics
+	for _, name := range k.layout().readOnly {
+		RefuseReadOnly(config, name, &diags)
+	}
 	s.configured(ctx, k).Validate(ctx, config, &diags)
 	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: Diagnostics(diags)}, nil
 }
@@ -78,7 +95,7 @@ func (s *server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrad
 	if !ours {
 		return s.Provider.UpgradeResourceState(ctx, req)
 	}
-	state, err := Upgrade(req.RawState, k.valueType())
+	state, err := Upgrade(req.RawState, k.layout().valueType)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +108,7 @@ func (s *server) ReadResource(ctx context.Context, req *tfprotov6.ReadResourceRe
 	if !ours {
 		return s.Provider.ReadResource(ctx, req)
 	}
-	state, stateErr := Decode(req.CurrentState, k.valueType())
+	state, stateErr := Decode(req.CurrentState, k.layout().valueType)
 	private, privateErr := decodePrivate(req.Private)
 	if err := errors.Join(stateErr, privateErr); err != nil {
 		return nil, err
@@ -117,8 +134,8 @@ func (s *server) PlanResourceChange(ctx context.Context, req *tfprotov6.PlanReso
 	if !ours {
 		return s.Provider.PlanResourceChange(ctx, req)
 	}
-	planned, configErr := Decode(req.Config, k.valueType())
-	prior, stateErr := Decode(req.PriorState, k.valueType())
+	planned, configErr := Decode(req.Config, k.layout().valueType)
+	prior, stateErr := Decode(req.PriorState, k.layout().valueType)
 	private, privateErr := decodePrivate(req.PriorPrivate)
 	if err := errors.Join(configErr, stateErr, privateErr); err != nil {
 		return nil, err
@@ -144,5 +161,5 @@ func isCopy(a, b core.Object) bool { return reflect.DeepEqual(a, b) }
 
 func (k kind) encode(object core.Object) (*tfprotov6.DynamicValue, error) {
 	fillBlocks(object)
-	return Encode(object, k.valueType())
+	return Encode(object, k.layout().valueType)
 }

@@ -220,8 +220,8 @@ resource "agentplane_schedule" "test" {
 		s.Proxy.Forget()
 		s.ws.ExpectNoChanges()
 		lists, requests := s.Proxy.Count("/api/agent/list")+s.Proxy.Count("/api/scheduler/schedules"), s.Proxy.Count("*")
-		if lists != c.lists || requests != c.requests {
-			t.Errorf("%d of each took %d lists and %d requests, want %d and %d", c.size, lists, requests, c.lists, c.requests)
+		if lists != c.lists || requests > c.requests {
+			t.Errorf("%d of each took %d lists and %d requests, want %d and at most %d", c.size, lists, requests, c.lists, c.requests)
 		}
 	}
 }

@@ -36,24 +36,27 @@ func (r *resource) server(diags *diagnostics) (server fleet.Server, ok bool) {
 	return server, server.Client != nil
 }
 
-// validate only warns. An error would end a plan before the server has been asked, and the user would learn of
-// the other agents' errors in a second round. Once the provider is configured, the plan is about to say it all.
+// validate only warns of agents and schedules. An error would end a plan before the server has been asked, and the user
+// would learn of the other agents' errors in a second round. Once the provider is configured, the plan is about to say it all.
 func (r *resource) validate(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
-	resp := &tfprotov6.ValidateResourceConfigResponse{}
 	if r.session != nil {
-		return resp, nil
+		return &tfprotov6.ValidateResourceConfigResponse{}, nil
 	}
 	arguments, err := direct.Decode(req.Config, fleetType)
 	if err != nil {
 		return nil, err
 	}
+	var diags diagnostics
+	for _, attribute := range schema.Block.Attributes {
+		if !attribute.Optional {
+			direct.RefuseReadOnly(arguments, attribute.Name, &diags.Diagnostics)
+		}
+	}
 	config, findings := readConfig(arguments)
 	if findings = append(findings, config.Check(ctx)...); findings.Err() != nil {
-		var diags diagnostics
 		diags.AddWarning("This fleet will fail at plan", summarise(findings))
-		resp.Diagnostics = diags.proto()
 	}
-	return resp, nil
+	return &tfprotov6.ValidateResourceConfigResponse{Diagnostics: diags.proto()}, nil
 }
 
 func summarise(findings finding.List) string {

@@ -22,7 +22,7 @@ type server struct {
 }
 
 // AddTo adds the fleet to a provider. The function returns the session that the provider was last configured with.
-func AddTo(provider direct.Provider, session func() *core.Session) tfprotov6.ProviderServer {
+func AddTo(provider direct.Provider, session func() *core.Session) direct.Provider {
 	s := &server{Provider: provider, session: session}
 	s.resource.Store(&resource{})
 	return s

@@ -44,6 +44,8 @@ func validate(fields []field, object core.Object, at document.Path, blockName st
 					validate(f.fields, core.Attributes(instance), f.instancePath(at, i), f.name, findings)
 				}
 			}
+		case f.required && value.IsNull() && len(at) == 0:
+			findings.Errorf(f.name, invalidArguments, "The argument %s must not be null.", f.name)
 		case f.required && value.IsNull():
 			findings.Errorf(at.String(), invalidArguments, "At %s: the argument %s is required.", at, f.name)
 		case f.kind == integer && value.IsKnown() && !value.IsNull() && !isInt32(toDocument(value)):
