@@ -108,7 +108,7 @@ func TestUnchangedAgentsCostOneReadOrShareOneList(t *testing.T) {
 	for i := range 15 {
 		records = append(records, f.create(strings.Replace(simple, "NAME", fmt.Sprint("NAME_", i), 1)))
 	}
-	for _, c := range []struct{ agents, reads, lists int }{{5, 5, 0}, {15, 10, 1}} {
+	for _, c := range []struct{ agents, reads, lists int }{{5, 5, 0}, {15, 9, 1}} {
 		f.proxy.Forget()
 		deployer := f.deployer()
 		for _, record := range records[:c.agents] {

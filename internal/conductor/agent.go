@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 
 	"terraform-provider-agentplane/internal/transport"
@@ -68,16 +67,8 @@ func (c *Client) ValidateWorkflow(ctx context.Context, workflow json.RawMessage)
 	return c.send(ctx, repeatablePost(workflow, "metadata", "workflow", "validate"), transport.Discard)
 }
 
-// parallelDeploys limits the deploys under way. More do not go faster: on SQLite, those that collide sleep for
-// seconds inside the server.
-const parallelDeploys = 16
-
 // Deploy overwrites version 1 of every name in writes, whatever holds it: the agent and its inline children.
 func (c *Client) Deploy(ctx context.Context, body []byte, writes []string) error {
-	if err := c.deploys.Acquire(ctx, 1); err != nil {
-		return fmt.Errorf("the deploy was %w: %w", transport.ErrNotSent, err)
-	}
-	defer c.deploys.Release(1)
 	for _, name := range writes {
 		c.agents.forget(name)
 	}

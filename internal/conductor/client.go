@@ -28,8 +28,6 @@ type Client struct {
 	// futileMints counts the mints since a request last got past authentication.
 	futileMints atomic.Int32
 
-	deploys *semaphore.Weighted
-
 	agents    sharedList[AgentSummary]
 	schedules scheduleList
 }
@@ -44,10 +42,7 @@ func New(config transport.Config, credentials Credentials) (*Client, error) {
 		return nil, err
 	}
 	client.Hide(credentials.Key, credentials.Secret, credentials.Token)
-	return &Client{
-		http: client, credentials: credentials, belowRoot: root.Path != "",
-		session: semaphore.NewWeighted(1), deploys: semaphore.NewWeighted(parallelDeploys),
-	}, nil
+	return &Client{http: client, credentials: credentials, belowRoot: root.Path != "", session: semaphore.NewWeighted(1)}, nil
 }
 
 // HideLazily keeps values out of errors, even when the server echoes them. It asks for them at the first error.

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/finding"
+	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
@@ -33,13 +34,13 @@ func (s Server) Apply(ctx context.Context, prior State, config Config) (Result, 
 	}
 	r.respell(plan)
 	for _, wave := range plan.agentWaves() {
-		r.each(wave, func(label string) { r.writeAgent(ctx, label, config.Agents[label], plan.Agents[label]) })
+		r.each(wave, parallelDeploys, func(label string) { r.writeAgent(ctx, label, config.Agents[label], plan.Agents[label]) })
 	}
 	for name, a := range r.agents {
 		a.Record = s.Agents.Freshen(a.Record)
 		r.agents[name] = a
 	}
-	r.each(r.schedulesDue(plan, labels), func(name string) {
+	r.each(r.schedulesDue(plan, labels), parallel.Limit, func(name string) {
 		step := plan.schedules[name]
 		_, ours := labels[step.spec.Agent]
 		r.writeSchedule(ctx, config.Schedules[name], step, schedule.Options{Adopt: config.Adopt, AgentExists: ours})

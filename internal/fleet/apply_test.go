@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/testenv"
 )
 
@@ -139,7 +140,8 @@ func TestFailedUpdate(t *testing.T) {
 
 func TestInterruptLetsWritesUnderWayFinish(t *testing.T) {
 	s := newScene(t)
-	for i := range 40 {
+	const count = parallel.Limit + 20
+	for i := range count {
 		s.schedule(fmt.Sprint("s", i), "", "agent", s.Agent)
 	}
 	ctx, interrupt := context.WithCancel(t.Context())
@@ -149,24 +151,24 @@ func TestInterruptLetsWritesUnderWayFinish(t *testing.T) {
 	})
 	result, err := s.tryApply(ctx)
 	testenv.Check(t, err)
-	if saved := len(s.Schedules()); result.Done || saved == 0 || saved == 40 {
+	if saved := len(s.Schedules()); result.Done || saved == 0 || saved > parallel.Limit {
 		t.Fatalf("done is %t with %d schedules saved", result.Done, saved)
 	}
 	s.apply()
-	s.expectCount(saveSchedule, 40)
+	s.expectCount(saveSchedule, count)
 	s.expectSettled()
 }
 
 func TestServerThatFailsEveryWriteEndsTheRun(t *testing.T) {
 	s := newScene(t)
-	for i := range 100 {
+	for i := range 2 * parallel.Limit {
 		s.schedule(fmt.Sprint("s", i), "", "agent", s.Agent)
 	}
 	s.Proxy.Intercept(saveSchedule, testenv.Respond(http.StatusForbidden, `{"status": 403, "message": "read only"}`))
 	s.applyInPart()
 	s.expectState("", "")
-	if tried := s.Proxy.Count(saveSchedule); tried > 50 {
-		t.Errorf("%d of 100 saves were tried", tried)
+	if tried := s.Proxy.Count(saveSchedule); tried > parallel.Limit+10 {
+		t.Errorf("%d saves were tried", tried)
 	}
 }
 

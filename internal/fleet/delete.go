@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"terraform-provider-agentplane/internal/agent"
+	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/schedule"
 )
 
@@ -31,7 +32,7 @@ func (s Server) Destroy(ctx context.Context, state State, replaced []string) (Re
 // delete goes on only while all has worked. Schedules go first, so that none fires at a missing agent.
 func (r *run) delete(ctx context.Context, names Names) {
 	if !r.incomplete {
-		r.each(names.Schedules, func(name string) { r.deleteSchedule(ctx, name) })
+		r.each(names.Schedules, parallel.Limit, func(name string) { r.deleteSchedule(ctx, name) })
 	}
 	if !r.incomplete {
 		r.deleteAgents(ctx, names.Agents)
@@ -50,7 +51,7 @@ func (r *run) deleteSchedule(ctx context.Context, name string) {
 func (r *run) deleteAgents(ctx context.Context, names []string) {
 	held := maps.Clone(r.agents)
 	var removals []agent.Removal
-	r.each(names, func(name string) {
+	r.each(names, parallel.Limit, func(name string) {
 		removal, err := r.Agents.Remove(ctx, held[name].Record)
 		r.mu.Lock()
 		defer r.mu.Unlock()

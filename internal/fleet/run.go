@@ -11,12 +11,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-agentplane/internal/finding"
-	"terraform-provider-agentplane/internal/parallel"
 )
 
+// gracePeriod is how long writes that are under way may go on after Ctrl-C, so that their outcome is known.
+var gracePeriod = 2 * time.Second
+
 const (
-	// gracePeriod is how long writes that are under way may go on after Ctrl-C, so that their outcome is known.
-	gracePeriod = 2 * time.Second
+	// parallelDeploys is below the limit of other writes: on SQLite, deploys that collide sleep for seconds inside the server.
+	parallelDeploys = 32
 	// maxFailures ends a run against a server that fails every write, rather than wait out the retries of each.
 	maxFailures = 10
 )
@@ -67,9 +69,9 @@ func (s Server) start(ctx context.Context, prior State) (*run, context.Context, 
 }
 
 // each calls write for the keys in parallel, until the run is interrupted or has failed too often.
-func (r *run) each(keys []string, write func(key string)) {
+func (r *run) each(keys []string, limit int, write func(key string)) {
 	var group errgroup.Group
-	group.SetLimit(parallel.Limit)
+	group.SetLimit(limit)
 	for _, key := range keys {
 		group.Go(func() error {
 			if r.mayGoOn() {

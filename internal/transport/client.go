@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// idleConnections is enough for every parallel call to keep its connection.
-	idleConnections = 64
+	// idleConnections lets a fleet, which reads agents and schedules side by side, keep its connections.
+	idleConnections = 128
 	// pingAfter finds a dead HTTP/2 connection, on which every retry would otherwise wait in turn.
 	pingAfter = 15 * time.Second
 )

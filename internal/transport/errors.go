@@ -16,8 +16,8 @@ const (
 	maxMessageRunes = 1500
 )
 
-// ErrNotSent marks a request that was held back, and so has had no effect.
-var ErrNotSent = errors.New("not sent")
+// ErrNotSent marks a request that was held back because another has just found the server down.
+var ErrNotSent = errors.New("not sent, because an earlier request has just failed")
 
 var errWebPage = errors.New("it is a web page")
 

@@ -91,7 +91,7 @@ func (o *outage) current() error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if time.Now().Before(o.until) {
-		return fmt.Errorf("%w, because an earlier request has just failed: %s", ErrNotSent, o.cause.Error())
+		return fmt.Errorf("%w: %s", ErrNotSent, o.cause.Error())
 	}
 	return nil
 }
