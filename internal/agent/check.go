@@ -25,6 +25,13 @@ type Plan struct {
 	definition *Definition
 	// expected has the server's form of the agent and of each inline child, by name.
 	expected map[string]expectation
+	written  func()
+}
+
+// Telling returns a plan whose deploy calls written once it has succeeded, before it reads the agent back.
+func (p Plan) Telling(written func()) *Plan {
+	p.written = written
+	return &p
 }
 
 type expectation struct {
@@ -88,7 +95,7 @@ func (c *compilation) run(ctx context.Context) (*Plan, error) {
 	for name, e := range c.expected {
 		record.Workflows[name] = Seen{Meaning: meaning(e.definition)}
 	}
-	return &Plan{Record: record, Warnings: c.warnings, definition: c.source, expected: c.expected}, nil
+	return &Plan{Record: record, Warnings: c.warnings, definition: c.source, expected: c.expected, written: func() {}}, nil
 }
 
 // answer is what the server says of a part. A refusal by validation comes with a workflow.

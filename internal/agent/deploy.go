@@ -94,6 +94,7 @@ func (d *Deployer) deploy(ctx context.Context, plan *Plan, previous Record, mayW
 			return uncertain(plan, previous, true), nil, err
 		}
 	}
+	plan.written()
 	return d.confirm(ctx, plan), slices.DeleteFunc(had, func(child string) bool { return slices.Contains(children, child) }), nil
 }
 

@@ -34,13 +34,15 @@ func (s Server) Apply(ctx context.Context, prior State, config Config) (Result, 
 	}
 	r.respell(plan)
 	for _, wave := range plan.agentWaves() {
-		r.each(wave, parallelDeploys, func(label string) { r.writeAgent(ctx, label, config.Agents[label], plan.Agents[label]) })
+		r.each(wave, parallelDeploys, func(label string, done func()) {
+			r.writeAgent(ctx, label, config.Agents[label], plan.Agents[label], done)
+		})
 	}
 	for name, a := range r.agents {
 		a.Record = s.Agents.Freshen(a.Record)
 		r.agents[name] = a
 	}
-	r.each(r.schedulesDue(plan, labels), parallel.Limit, func(name string) {
+	r.each(r.schedulesDue(plan, labels), parallel.Limit, func(name string, _ func()) {
 		step := plan.schedules[name]
 		_, ours := labels[step.spec.Agent]
 		r.writeSchedule(ctx, config.Schedules[name], step, schedule.Options{Adopt: config.Adopt, AgentExists: ours})
@@ -91,7 +93,7 @@ func (p *Plan) agentWaves() (waves [2][]string) {
 	return waves
 }
 
-func (r *run) writeAgent(ctx context.Context, label, text string, step *AgentStep) {
+func (r *run) writeAgent(ctx context.Context, label, text string, step *AgentStep, written func()) {
 	name := step.Record.Name
 	r.mu.Lock()
 	held, ours := r.agents[name]
@@ -101,13 +103,13 @@ func (r *run) writeAgent(ctx context.Context, label, text string, step *AgentSte
 	var err error
 	switch {
 	case ours:
-		outcome, err = r.Agents.Update(ctx, step.deploy, held.Record)
+		outcome, err = r.Agents.Update(ctx, step.deploy.Telling(written), held.Record)
 	case step.adopted == nil:
-		outcome, err = r.Agents.Create(ctx, step.deploy, adoptAdvice)
+		outcome, err = r.Agents.Create(ctx, step.deploy.Telling(written), adoptAdvice)
 	case step.deploy == nil:
 		outcome.Record = &step.Record
 	default:
-		outcome, err = r.Agents.Update(ctx, step.deploy, *step.adopted)
+		outcome, err = r.Agents.Update(ctx, step.deploy.Telling(written), *step.adopted)
 	}
 
 	r.mu.Lock()

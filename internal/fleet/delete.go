@@ -32,7 +32,7 @@ func (s Server) Destroy(ctx context.Context, state State, replaced []string) (Re
 // delete goes on only while all has worked. Schedules go first, so that none fires at a missing agent.
 func (r *run) delete(ctx context.Context, names Names) {
 	if !r.incomplete {
-		r.each(names.Schedules, parallel.Limit, func(name string) { r.deleteSchedule(ctx, name) })
+		r.each(names.Schedules, parallel.Limit, func(name string, _ func()) { r.deleteSchedule(ctx, name) })
 	}
 	if !r.incomplete {
 		r.deleteAgents(ctx, names.Agents)
@@ -51,7 +51,7 @@ func (r *run) deleteSchedule(ctx context.Context, name string) {
 func (r *run) deleteAgents(ctx context.Context, names []string) {
 	held := maps.Clone(r.agents)
 	var removals []agent.Removal
-	r.each(names, parallel.Limit, func(name string) {
+	r.each(names, parallel.Limit, func(name string, _ func()) {
 		removal, err := r.Agents.Remove(ctx, held[name].Record)
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"terraform-provider-agentplane/internal/finding"
 )
 
@@ -18,7 +16,7 @@ var gracePeriod = 2 * time.Second
 
 const (
 	// parallelDeploys is below the limit of other writes: on SQLite, deploys that collide sleep for seconds inside the server.
-	parallelDeploys = 32
+	parallelDeploys = 16
 	// maxFailures ends a run against a server that fails every write, rather than wait out the retries of each.
 	maxFailures = 10
 )
@@ -68,19 +66,22 @@ func (s Server) start(ctx context.Context, prior State) (*run, context.Context, 
 	return r, writes, func() { stop(); cancel() }
 }
 
-// each calls write for the keys in parallel, until the run is interrupted or has failed too often.
-func (r *run) each(keys []string, limit int, write func(key string)) {
-	var group errgroup.Group
-	group.SetLimit(limit)
+// each calls write for the keys in parallel, until the run is interrupted or has failed too often. A write that
+// has only reads left may call done early, to let the next begin.
+func (r *run) each(keys []string, limit int, write func(key string, done func())) {
+	var group sync.WaitGroup
+	turns := make(chan struct{}, limit)
 	for _, key := range keys {
-		group.Go(func() error {
-			if r.mayGoOn() {
-				write(key)
-			}
-			return nil
+		if turns <- struct{}{}; !r.mayGoOn() {
+			break
+		}
+		group.Go(func() {
+			done := sync.OnceFunc(func() { <-turns })
+			defer done()
+			write(key, done)
 		})
 	}
-	_ = group.Wait() // Each write reports its own error.
+	group.Wait()
 }
 
 func (r *run) mayGoOn() bool {
