@@ -28,7 +28,7 @@ type Observation struct {
 func (d *Deployer) Observe(ctx context.Context, record Record) (Observation, error) {
 	look := d.newLook()
 	if record.settled() {
-		d.client.CountAgentRefresh()
+		d.client.CountAgentRefresh(ctx)
 		refreshed, untouched, err := look.quick(ctx, record)
 		if untouched || err != nil {
 			return Observation{Record: refreshed}, err

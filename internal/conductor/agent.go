@@ -29,8 +29,13 @@ func (c *Client) Agents(ctx context.Context) ([]AgentSummary, error) {
 // ExpectAgentReads announces a batch of ListedAgent calls, so that a large one goes straight to the list.
 func (c *Client) ExpectAgentReads(count int) { c.agents.expect(count) }
 
-// CountAgentRefresh counts an agent once towards the shared list, however many inline children it has.
-func (c *Client) CountAgentRefresh() { c.agents.count() }
+// CountAgentRefresh counts an agent once towards the shared list, however many inline children it has. Terraform
+// comes to schedules after their agents, so their list is fetched meanwhile.
+func (c *Client) CountAgentRefresh(ctx context.Context) {
+	if c.agents.count() {
+		go c.schedules.preload(context.WithoutCancel(ctx), c.schedulesByName)
+	}
+}
 
 // ListedAgent serves a refresh from one shared list. If the agent is not listed, read it with Workflow.
 func (c *Client) ListedAgent(ctx context.Context, name string) (agent AgentSummary, listed bool, err error) {

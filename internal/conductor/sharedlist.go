@@ -27,8 +27,21 @@ type sharedList[T any] struct {
 	written  sync.Map
 }
 
-// count notes the refresh of one object, which may take several lookups.
-func (s *sharedList[T]) count() { s.demand.Add(1) }
+// count notes the refresh of one object, which may take several lookups. It reports the one that calls for the list.
+func (s *sharedList[T]) count() (tipped bool) { return s.demand.Add(1) == singleReads+1 }
+
+// preload gets the list before anything has called for it, so a failure is nobody's concern.
+func (s *sharedList[T]) preload(ctx context.Context, load func(context.Context) (map[string]T, error)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.loadedAt.IsZero() {
+		return
+	}
+	if items, err := load(ctx); err == nil {
+		s.items, s.loadedAt = items, time.Now()
+		s.expect(singleReads + 1)
+	}
+}
 
 // expect announces reads to come, so that a large batch goes straight to the list.
 func (s *sharedList[T]) expect(reads int) {

@@ -17,13 +17,15 @@ type countedList struct {
 
 func (l *countedList) find(ctx context.Context, name string) (bool, error) {
 	l.count()
-	_, listed, err := l.lookup(ctx, name, func(context.Context) (map[string]int, error) {
-		if l.loads++; l.failure != nil {
-			return nil, l.failure
-		}
-		return map[string]int{"a": 1}, nil
-	})
+	_, listed, err := l.lookup(ctx, name, l.load)
 	return listed, err
+}
+
+func (l *countedList) load(context.Context) (map[string]int, error) {
+	if l.loads++; l.failure != nil {
+		return nil, l.failure
+	}
+	return map[string]int{"a": 1}, nil
 }
 
 func (l *countedList) check(t *testing.T, name string, wantListed bool, wantErr error, wantLoads int) {
@@ -48,6 +50,20 @@ func TestSharedListServesManyReadsButNoStaleOnes(t *testing.T) {
 	list.check(t, "b", false, nil, 1)
 
 	list.loadedAt = list.loadedAt.Add(-listLifetime - time.Second)
+	list.check(t, "a", true, nil, 2)
+	list.forget("a")
+	list.check(t, "a", false, nil, 2)
+}
+
+func TestAPreloadedListServesTheFirstReadAndItsFailureNone(t *testing.T) {
+	t.Parallel()
+	list := countedList{failure: errors.New("forbidden")}
+	list.preload(t.Context(), list.load)
+	list.check(t, "a", false, nil, 1)
+
+	list.failure = nil
+	list.preload(t.Context(), list.load)
+	list.preload(t.Context(), list.load)
 	list.check(t, "a", true, nil, 2)
 	list.forget("a")
 	list.check(t, "a", false, nil, 2)
