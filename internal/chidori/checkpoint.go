@@ -133,11 +133,25 @@ func (f SourceFile) Name() string {
 	return f.Path[strings.LastIndexAny(f.Path, `/\`)+1:]
 }
 
-// Checkpoint reads a session's call log and manifest.
+// Checkpoint reads a session's call log and manifest. The server rewrites a manifest in place, as it does just after
+// a cancellation, and meanwhile says that there is none. So a run that should have one is read again.
 func (c *Client) Checkpoint(ctx context.Context, id string) (Checkpoint, error) {
-	var checkpoint Checkpoint
-	err := c.sendAbout(ctx, id, get("checkpoint"), expect(&checkpoint, func() bool { return checkpoint.CallLog != nil }))
-	return checkpoint, err
+	const firstWait, lastWait = 25 * time.Millisecond, 400 * time.Millisecond
+	for wait := firstWait; ; wait *= 2 {
+		var reply struct {
+			Checkpoint
+			RunID string `json:"run_id"`
+		}
+		err := c.sendAbout(ctx, id, get("checkpoint"), expect(&reply, func() bool { return reply.CallLog != nil }))
+		if err != nil || reply.Manifest != nil || reply.RunID == "" || wait > lastWait {
+			return reply.Checkpoint, err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return reply.Checkpoint, ctx.Err()
+		}
+	}
 }
 
 // Manifest reads a session's manifest alone.
@@ -145,6 +159,9 @@ func (c *Client) Manifest(ctx context.Context, id string) (*Manifest, error) {
 	var reply Checkpoint
 	err := c.sendAbout(ctx, id, get("snapshot"), expect(&reply, func() bool { return reply.Manifest != nil }))
 	if status, ok := transport.AsStatus(err, http.StatusNotFound); ok && status.Says("Snapshot manifest not found") {
+		if reply, err = c.Checkpoint(ctx, id); err != nil || reply.Manifest != nil {
+			return reply.Manifest, err
+		}
 		return nil, fmt.Errorf("session %q %w. The server keeps none for a recipe's run or for one that failed before its first pause, "+
 			"and loses them with its .chidori/runs folder", id, ErrNoManifest)
 	}
