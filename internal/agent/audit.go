@@ -24,7 +24,7 @@ func (l *look) expect(ctx context.Context, o *Observation) (*Plan, error) {
 	case err == nil:
 		o.Drift = append(o.Drift, "the stored definition now compiles under the name "+quote(plan.Record.Name))
 	case refused:
-		o.Drift = append(o.Drift, "the stored definition does not compile: "+clip(refusal[0].Detail))
+		o.Drift = append(o.Drift, describeRefusal(refusal[0].Detail))
 	case errors.Is(err, ErrForbidden):
 		o.Warnings.Warnf("", "Compiled tasks were not checked", "The agent %q was written outside Terraform. Its definition was compared, "+
 			"but these credentials may not call /agent/compile, which is needed to check its compiled tasks.", name)
@@ -81,6 +81,10 @@ func (l *look) audit(ctx context.Context, o *Observation, name string, expected 
 	return nil
 }
 
+func describeRefusal(reason string) string {
+	return "the stored definition does not compile: " + clip(withoutSecrets(reason))
+}
+
 func describeHiding(version *stored) string {
 	if version.isAgent() {
 		return fmt.Sprintf("version %d hides the deployed version 1, and apply will delete version %[1]d", version.version)
@@ -109,7 +113,7 @@ func (l *look) editedTasks(ctx context.Context, current *stored, expected expect
 	// Compiled tasks depend on key order and on the names that deploy fills in, so start from the stored bytes.
 	_, compiled, err := l.deployer.compile(ctx, current.native())
 	if reason, refused := conductor.Refusal(err); refused {
-		return []string{"the stored definition does not compile: " + clip(reason)}, nil
+		return []string{describeRefusal(reason)}, nil
 	} else if err != nil {
 		return nil, err
 	}

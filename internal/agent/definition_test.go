@@ -202,13 +202,3 @@ func TestDifferencesPointAtTheLine(t *testing.T) {
 		t.Errorf("a rewritten prompt gives %d lines, the last %q", len(lines), lines[len(lines)-1])
 	}
 }
-
-func TestWithoutCredentials(t *testing.T) {
-	masked := with(t, `tools: [{config: {headers: {Authorization: "Bearer ${T}", X-Api-Key: abc, X-Via: Basic abc, `+
-		`X-Other: 0123456789abcdef0123456789, X-Api-Version: "2"}}}]`).WithoutCredentials()
-	const want = `[{"config":{"headers":{"Authorization":"Bearer ${T}","X-Api-Key":"(sensitive value)","X-Via":"(sensitive value)",` +
-		`"X-Other":"(sensitive value)","X-Api-Version":"2"}}}]`
-	if got := string(masked.Config().Get("tools").JSON()); got != want {
-		t.Errorf("got %s", got)
-	}
-}

@@ -17,8 +17,10 @@ const (
 	maxShownRunes = 160
 )
 
+const secretDiffers = "the server has another value, which is not shown"
+
 // Differences says, one line each, how the server's definition differs from the wanted one. No literal
-// header value appears in it.
+// header value appears in it, and nothing else that looks like a credential.
 func Differences(wanted, server *Definition) []string {
 	if wanted.Framework != server.Framework {
 		return []string{fmt.Sprintf("framework: the server has %q instead of %q", server.Framework, wanted.Framework)}
@@ -43,9 +45,9 @@ func describeChange(c document.Change, native bool) []string {
 	if fallback := defaultAt(c.Path); native && fallback != nil {
 		wanted, server = orDefault(wanted, fallback), orDefault(server, fallback)
 	}
-	isSecret := slices.ContainsFunc(c.Path, func(step document.Step) bool { return step.Key == "headers" })
+	wantedSecret, serverSecret := holdsSecret(c.Path, wanted), holdsSecret(c.Path, server)
 	show := func(value *document.Value) string {
-		if isSecret && value.Text != "" && !secretReference.MatchString(value.Text) {
+		if holdsSecret(c.Path, value) {
 			return Masked
 		}
 		return sketch(value)
@@ -57,9 +59,9 @@ func describeChange(c document.Change, native bool) []string {
 		return []string{fmt.Sprintf("%s: the server lacks %s", at, show(wanted))}
 	case wanted == nil:
 		return []string{fmt.Sprintf("%s: the server also has %s", at, show(server))}
-	case show(wanted) == Masked && show(server) == Masked:
-		return []string{at + ": the server has another value, which is not shown"}
-	case !isSecret && wanted.Is(document.String) && server.Is(document.String):
+	case wantedSecret && serverSecret:
+		return []string{at + ": " + secretDiffers}
+	case !wantedSecret && !serverSecret && wanted.Is(document.String) && server.Is(document.String):
 		return describeText(at, wanted.Text, server.Text)
 	}
 	return []string{fmt.Sprintf("%s: the server has %s instead of %s", at, show(server), show(wanted))}
@@ -100,9 +102,9 @@ func describeText(at, wanted, server string) []string {
 			var text string
 			switch {
 			case i >= len(theirs):
-				text = "the server lacks " + quote(strings.TrimSuffix(ours[i], "\n"))
+				text = "the server lacks " + quote(withoutSecrets(strings.TrimSuffix(ours[i], "\n")))
 			case i >= len(ours):
-				text = "the server also has " + quote(strings.TrimSuffix(theirs[i], "\n"))
+				text = "the server also has " + quote(withoutSecrets(strings.TrimSuffix(theirs[i], "\n")))
 			default:
 				text = describeLine(ours[i], theirs[i])
 			}
@@ -130,6 +132,9 @@ func describeLine(wanted, server string) string {
 	if strings.HasSuffix(wanted, "\n") && strings.HasSuffix(server, "\n") {
 		wanted, server = strings.TrimSuffix(wanted, "\n"), strings.TrimSuffix(server, "\n")
 	}
+	if wanted, server = withoutSecrets(wanted), withoutSecrets(server); wanted == server {
+		return secretDiffers
+	}
 	ours, theirs := []rune(wanted), []rune(server)
 	same := 0
 	for same < min(len(ours), len(theirs)) && ours[same] == theirs[same] {
@@ -145,7 +150,7 @@ func describeLine(wanted, server string) string {
 func sketch(value *document.Value) string {
 	switch {
 	case value.Is(document.String):
-		return quote(value.Text)
+		return quote(withoutSecrets(value.Text))
 	case value.Get("name").Str() != "":
 		return "an object named " + quote(value.Get("name").Str())
 	case value.Is(document.Object) && !value.IsEmpty():
