@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -56,6 +58,17 @@ var subjectArgs = map[string]string{
 func (r Record) Subject() string {
 	if name, ok := subjectArgs[r.Function]; ok {
 		return r.Arg(name)
+	}
+	return ""
+}
+
+// TemplateFile is the file that a call of chidori.template rendered, which the server knows by its ending, or else "".
+func (r Record) TemplateFile() string {
+	if r.Function != "template" {
+		return ""
+	}
+	if file := r.Arg("template"); slices.Contains([]string{".jinja", ".j2"}, path.Ext(file)) {
+		return file
 	}
 	return ""
 }
@@ -119,6 +132,21 @@ func (m *Manifest) Agent() string {
 		return ""
 	}
 	return m.Entry.Name()
+}
+
+// Imports are the Modules with their paths from the entry's folder, which are the same on every machine.
+func (m *Manifest) Imports() (imports []SourceFile) {
+	if m == nil {
+		return nil
+	}
+	slashed := strings.NewReplacer(`\`, "/").Replace
+	for _, module := range m.Modules {
+		if relative, err := filepath.Rel(path.Dir(slashed(m.Entry.Path)), slashed(module.Path)); err == nil {
+			module.Path = filepath.ToSlash(relative)
+		}
+		imports = append(imports, module)
+	}
+	return imports
 }
 
 // SourceFile is a file on the server's disk.

@@ -73,7 +73,7 @@ func (c Check) Run(ctx context.Context, client *chidori.Client) (Result, error) 
 	if difference != "" {
 		return Result{}, c.differs("The replay gave another output", session.ID, "Every call matched, but the output differs:\n\n"+difference)
 	}
-	if err := compareSources(c.Fixture.Manifest, replayed.Manifest, c.AcceptedHashes); err != nil {
+	if err := compareSources(c.Fixture.Checkpoint, replayed, c.AcceptedHashes); err != nil {
 		return Result{}, err
 	}
 	return Result{SessionID: session.ID, Output: session.Output, Warnings: unchecked(c.Fixture.CallLog)}, nil

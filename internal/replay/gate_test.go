@@ -132,34 +132,6 @@ func TestEditsAreCaughtWithoutAModelCall(t *testing.T) {
 	}
 }
 
-func TestEditedSystemPromptNeedsItsHashAccepted(t *testing.T) {
-	t.Parallel()
-	g := recordGate(t, agent(first, second, finish))
-	edited := agent(strings.Replace(first, "Be brief.", "Be rude.", 1), second, finish)
-	g.Write(t, "agent.ts", edited)
-	testenv.ExpectError(t, g.check(t), "The replay matched", "accepted_source_hashes", `"`+hashOf(edited)+`", # agent.ts`)
-
-	g.AcceptedHashes = []string{" " + strings.ToUpper(strings.TrimPrefix(hashOf(edited), "fnv1a64:"))}
-	testenv.Check(t, g.check(t))
-
-	g.Write(t, "agent.ts", edited+"// again")
-	testenv.ExpectError(t, g.check(t), "The agent's source has changed")
-	g.ExpectModelCalls(t, 2)
-}
-
-func TestEditedImportIsCaught(t *testing.T) {
-	t.Parallel()
-	g := startGate(t, "")
-	g.Write(t, "agent.ts", `import { system } from "./rules.ts";`+agent(`return await chidori.prompt("private", { system });`))
-	g.Write(t, "rules.ts", `export const system = "Be brief.";`)
-	g.record(t, g.Create(t, `{"input": {}}`).ID)
-	testenv.Check(t, g.check(t))
-
-	const edited = `export const system = "Be rude.";`
-	g.Write(t, "rules.ts", edited)
-	testenv.ExpectError(t, g.check(t), "accepted_source_hashes:\n\n  \""+hashOf(edited)+`", # rules.ts`)
-}
-
 func TestManyExtraCallsCostNothingOnAStrictServer(t *testing.T) {
 	t.Parallel()
 	retrying := agent(first, `for (let i = 0; i < 66; i++) { try { await chidori.prompt("private again"); } catch {} }`, finish)

@@ -84,7 +84,9 @@ func StartChidori(t T, options ChidoriOptions) Chidori {
 // Write creates or edits a file in the server's folder. The server reads its agents afresh for each run.
 func (c Chidori) Write(t T, name, source string) {
 	t.Helper()
-	Check(t, os.WriteFile(filepath.Join(c.Dir, name), []byte(source), 0o600))
+	path := filepath.Join(c.Dir, name)
+	Check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	Check(t, os.WriteFile(path, []byte(source), 0o600))
 }
 
 // ChidoriSession is what tests look at in a session.

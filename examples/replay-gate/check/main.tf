@@ -18,8 +18,9 @@ variable "accepted_source_hashes" {
 }
 
 locals {
-  root  = "${path.module}/.."
-  files = setunion(fileset(local.root, "agent/**/*.ts"), fileset(local.root, "checkpoints/*.json"))
+  root = "${path.module}/.."
+  # The agent's code and prompts, without the runs that the server keeps beside them.
+  files = [for file in fileset(local.root, "{agent,checkpoints}/**") : file if !strcontains(file, "/.chidori/")]
 }
 
 resource "agentplane_replay_check" "outage" {

@@ -42,7 +42,7 @@ func (r *checkResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanR
 	fixture, err := replay.Load(trimmed(model.CheckpointFile))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		// This apply may write it first.
+		// Another resource may write it first.
 	case err != nil:
 		core.Failed(&resp.Diagnostics, checkFailed, unreadable(err))
 	case model.ExpectedOutput.IsNull():
