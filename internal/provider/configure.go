@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -74,8 +75,11 @@ func (m conductorModel) credentials() (conductor.Credentials, error) {
 	token := resolve(m.AuthToken, "conductor", "auth_token", "CONDUCTOR_AUTH_TOKEN")
 	key := resolve(m.AuthKey, "conductor", "auth_key", "CONDUCTOR_AUTH_KEY")
 	secret := resolve(m.AuthSecret, "conductor", "auth_secret", "CONDUCTOR_AUTH_SECRET")
+	blockHasKey := key.isInBlock() || secret.isInBlock()
 	switch {
-	case token.value != "" && m.AuthKey.IsNull() && m.AuthSecret.IsNull():
+	case token.isInBlock() && blockHasKey:
+		return conductor.Credentials{}, errors.New("the conductor block has both auth_token and a key or secret. Give only one kind")
+	case token.value != "" && !blockHasKey:
 		return conductor.Credentials{Token: token.value, Source: token.source}, token.checkOneLine()
 	case key.value == "" && secret.value == "":
 		return conductor.Credentials{}, nil
@@ -135,12 +139,16 @@ type setting struct {
 	value string
 	// source is where the value came from, and empty if there is none; places is where it can be set.
 	source, places string
+	configured     bool
 }
+
+// isInBlock passes over "", which is what a module's unset variable often holds.
+func (s setting) isInBlock() bool { return s.configured && s.value != "" }
 
 // resolve lets the block beat the environment.
 func resolve(configured types.String, block, argument, variable string) setting {
 	inBlock, inEnvironment := argument+" in the "+block+" block", "the environment variable "+variable
-	s := setting{value: configured.ValueString(), source: inBlock, places: inBlock + ", or " + inEnvironment}
+	s := setting{value: configured.ValueString(), source: inBlock, places: inBlock + ", or " + inEnvironment, configured: !configured.IsNull()}
 	if configured.IsNull() {
 		s.value, s.source = os.Getenv(variable), inEnvironment
 	}

@@ -69,13 +69,16 @@ func TestAccWhereCredentialsComeFrom(t *testing.T) {
 			config: block(`auth_key = "` + gate.Key + `"`), env: env{secret: "wrong"},
 			wantError: "came from auth_key in the conductor block and the environment variable " + secret,
 		},
-		"a wrong token in the block": {config: block(`auth_token = "wrong"`), env: env{token: gate.Mint()}, wantError: "came from auth_token in the conductor block"},
-		"a token on two lines":       {config: block(""), env: env{token: "a\nb"}, wantError: token + " has a line break"},
-		"no credentials":             {config: block(""), wantError: "No credentials are set"},
-		"no secret":                  {config: block(""), env: env{key: gate.Key}, wantError: "but no secret. Set auth_secret in the conductor block, or the environment variable " + secret},
-		"no server":                  {wantError: "Set server_url in the conductor block, or the environment variable " + url},
-		"no scheme":                  {env: env{url: "localhost:8080"}, wantError: url + " cannot be used: it must be a URL that starts with http://"},
-		"a duration without a unit":  {config: providerBlock(proxy.URL, "", "request_timeout = 30"), wantError: `"30" is not a length of time with a unit`},
+		"an empty token beside a key": {config: block(keyAndSecret(gate.Key, gate.Secret) + "\nauth_token = \"\"")},
+		"an empty key beside a token": {config: block(keyAndSecret("", "") + "\nauth_token = \"" + gate.Mint() + "\"")},
+		"a key and a token":           {config: block(keyAndSecret(gate.Key, gate.Secret) + "\nauth_token = \"t\""), wantError: "Give only one kind"},
+		"a wrong token in the block":  {config: block(`auth_token = "wrong"`), env: env{token: gate.Mint()}, wantError: "came from auth_token in the conductor block"},
+		"a token on two lines":        {config: block(""), env: env{token: "a\nb"}, wantError: token + " has a line break"},
+		"no credentials":              {config: block(""), wantError: "No credentials are set"},
+		"no secret":                   {config: block(""), env: env{key: gate.Key}, wantError: "but no secret. Set auth_secret in the conductor block, or the environment variable " + secret},
+		"no server":                   {wantError: "Set server_url in the conductor block, or the environment variable " + url},
+		"no scheme":                   {env: env{url: "localhost:8080"}, wantError: url + " cannot be used: it must be a URL that starts with http://"},
+		"a duration without a unit":   {config: providerBlock(proxy.URL, "", "request_timeout = 30"), wantError: `"30" is not a length of time with a unit`},
 	} {
 		t.Log(name)
 		for _, variable := range []string{url, key, secret, token} {

@@ -43,7 +43,6 @@ type chidoriModel struct {
 func (p *agentplane) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
 	duration := core.Parses("duration", parseDuration)
 	serverURL := core.Parses("server URL", transport.ParseBaseURL)
-	sibling := path.MatchRelative().AtParent().AtName
 
 	resp.Schema = schema.Schema{
 		MarkdownDescription: "Puts AI agents under plan and apply: deployments and cron schedules on Conductor, and runs, " +
@@ -75,8 +74,7 @@ func (p *agentplane) Schema(_ context.Context, _ provider.SchemaRequest, resp *p
 					"server_url":  text("The server's URL, with or without `/api`. Defaults to `CONDUCTOR_SERVER_URL`.", serverURL),
 					"auth_key":    secret("Id of the key to mint a token with. Defaults to `CONDUCTOR_AUTH_KEY`."),
 					"auth_secret": secret("Secret of that key. Defaults to `CONDUCTOR_AUTH_SECRET`."),
-					"auth_token": secret("A token to use as it is, in place of a key and secret. Defaults to `CONDUCTOR_AUTH_TOKEN`.",
-						stringvalidator.ConflictsWith(sibling("auth_key"), sibling("auth_secret"))),
+					"auth_token":  secret("A token to use as it is, in place of a key and secret. Defaults to `CONDUCTOR_AUTH_TOKEN`."),
 				},
 			},
 			"chidori": schema.SingleNestedBlock{
