@@ -5,8 +5,10 @@ import (
 	"flag"
 	"log"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
@@ -23,6 +25,9 @@ func main() {
 	var options []tf6server.ServeOpt
 	if *debug {
 		options = append(options, tf6server.WithManagedDebug())
+	} else {
+		// A CI runner may signal the whole process group. Terraform then stops us itself, after we have cancelled runs and reported writes.
+		signal.Ignore(syscall.SIGTERM)
 	}
 	if err := silenceUnwantedLogs(); err != nil {
 		log.Fatal(err)

@@ -77,8 +77,11 @@ func (t Task) Model() string {
 // Kind is the task's type, with SIMPLE for any that a worker runs.
 func (t Task) Kind() string { return cmp.Or(t.Definition.Type, t.Type) }
 
+// IsForPerson reports a request for an approval or an answer.
+func (t Task) IsForPerson() bool { return t.Type == "HUMAN" }
+
 // AwaitsPerson reports a task that a response would complete.
-func (t Task) AwaitsPerson() bool { return t.Type == "HUMAN" && t.Status == "IN_PROGRESS" }
+func (t Task) AwaitsPerson() bool { return t.IsForPerson() && t.Status == "IN_PROGRESS" }
 
 // AwaitsMessage reports a task that waits on the execution's message queue.
 func (t Task) AwaitsMessage() bool {

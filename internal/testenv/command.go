@@ -75,6 +75,12 @@ func (c *Command) Interrupt() {
 	Check(c.t, syscall.Kill(-c.PID(), syscall.SIGINT))
 }
 
+// Terminate stops the command as a supervisor does.
+func (c *Command) Terminate() {
+	c.t.Helper()
+	Check(c.t, syscall.Kill(-c.PID(), syscall.SIGTERM))
+}
+
 // AwaitOutput waits until the command has printed some text.
 func (c *Command) AwaitOutput(text string) {
 	c.t.Helper()

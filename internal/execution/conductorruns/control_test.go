@@ -32,6 +32,8 @@ func TestRespondFindsTheChildThatWaits(t *testing.T) {
 
 	_, err := s.backend.Respond(t.Context(), id, execution.Response{Message: new("Sure.")})
 	testenv.ExpectError(t, err, "Set approve")
+	_, err = s.backend.Respond(t.Context(), id, execution.Response{Body: []byte(`{"approve":false}`)})
+	testenv.ExpectError(t, err, `a body without "approved"`)
 	contains(t, s.delivered(s.backend.Respond(t.Context(), id, approval)), "Approved", wait.ExecutionID, "refund")
 	s.server.Await(t, id)
 	equal(t, s.get(id).OutputText, "Refunded.")

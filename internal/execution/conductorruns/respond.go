@@ -94,6 +94,10 @@ func responseBody(response execution.Response, task conductor.Task, wait executi
 		return nil, finding.Errorf("message", "The run asks for approval",
 			"Execution %s waits for %s, and the server would let a model decide whether a message means yes. "+
 				"Nothing was sent. Set approve to true or false.", task.ExecutionID, wait)
+	case response.Approve == nil && wait.Kind == execution.ForApproval && body["approved"] == nil && body["edited_output"] == nil:
+		return nil, finding.Errorf("body", "The run asks for approval",
+			"Execution %s waits for %s, and the server would let a model decide what a body without \"approved\" means. "+
+				"Nothing was sent. Set approve to true or false.", task.ExecutionID, wait)
 	case response.Approve != nil && *response.Approve && body["edited_output"] != nil:
 		return nil, finding.Errorf("approve", "An approval would drop the edit",
 			"With approve = true the server ignores edited_output and releases the answer as it is, so nothing was sent. "+

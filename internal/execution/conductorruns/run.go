@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -99,6 +100,9 @@ func (r *run) Observe(ctx context.Context) (execution.Execution, error) {
 		if r.progress != nil {
 			r.progress.finish(ctx, r.id)
 		}
+		if current.Status == execution.Completed {
+			r.noteRejection(ctx, &current)
+		}
 		current.Output = withoutEcho(current.Output, r.start.Context)
 		return current, nil
 	}
@@ -115,19 +119,29 @@ func (r *run) Observe(ctx context.Context) (execution.Execution, error) {
 	return current, nil
 }
 
-// withoutEcho drops the given keys from the context that the server copies into every output, where
-// Terraform would print them even if the user had marked them sensitive.
+// noteRejection keeps a gate from passing on a run whose sub-agent was refused a tool call, which the server goes on with.
+// A completed run that cannot be read stands, since an error would have the next apply pay for it again.
+func (r *run) noteRejection(ctx context.Context, current *execution.Execution) {
+	tree, _ := r.backend.agentTree(ctx, r.id)
+	for _, member := range tree.members {
+		ended := outcome(member.ID, member.Status, member.Reason, nil)
+		if ended.Status == execution.Rejected && slices.ContainsFunc(member.Tasks, conductor.Task.IsForPerson) {
+			current.Status = execution.Rejected
+			current.Reason = strings.TrimSpace(fmt.Sprintf("A person refused a tool call of its sub-agent %q. %s", member.Name, ended.Reason))
+			return
+		}
+	}
+}
+
+// withoutEcho drops the output's context if one was given. The server copies it there, nested and as text too,
+// and Terraform would print it even if the user had marked it sensitive.
 func withoutEcho(output, given json.RawMessage) json.RawMessage {
-	var fields, echoed, sent map[string]json.RawMessage
-	if json.Unmarshal(given, &sent) != nil || json.Unmarshal(output, &fields) != nil || json.Unmarshal(fields["context"], &echoed) != nil {
+	var fields, sent map[string]json.RawMessage
+	if json.Unmarshal(given, &sent) != nil || len(sent) == 0 || json.Unmarshal(output, &fields) != nil {
 		return output
 	}
-	for key := range sent {
-		delete(echoed, key)
-	}
-	// It was all decoded from JSON.
-	fields["context"], _ = json.Marshal(echoed)
-	output, _ = json.Marshal(fields)
+	delete(fields, "context")
+	output, _ = json.Marshal(fields) // It was all decoded from JSON.
 	return output
 }
 

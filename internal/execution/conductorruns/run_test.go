@@ -54,6 +54,41 @@ func TestPromptReachesTheModelAsItIs(t *testing.T) {
 	equal(t, s.proxy.Count(streamRequests), 0)
 }
 
+func TestNoStrategyEchoesTheContext(t *testing.T) {
+	s := newScene(t)
+	waiter := execution.Waiter{Backend: s.backend, Timeout: 3 * time.Minute}
+	script := testenv.NewScript(t, testenv.Say("Hi."))
+	nested := func(strategy string) sample.Config {
+		return sample.Team(strategy, sample.Agent(script), sample.Agent(script, sample.Team("parallel", sample.Agent(script))))
+	}
+	for _, shape := range []sample.Config{nested("parallel"), nested("sequential")} {
+		run, err := waiter.Run(t.Context(), execution.Request{Agent: s.deploy(script, shape), Prompt: "Go.", Context: []byte(`{"card":{"pin":"marker"}}`)})
+		testenv.Check(t, err)
+		if contains(t, string(run.Output), "Hi."); strings.Contains(string(run.Output)+run.OutputText, "marker") {
+			t.Errorf("the context is in %s", run.Output)
+		}
+	}
+}
+
+func TestRejectionInASubAgentFailsTheRun(t *testing.T) {
+	s := newScene(t)
+	agent := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")), sample.Team("sequential", s.guarded()))
+	started, ended := make(chan struct{}), make(chan error, 1)
+	noteStart := sync.OnceFunc(func() { close(started) })
+	go func() {
+		defer noteStart()
+		_, err := s.watch(t.Context(), agent, func(line string) {
+			if strings.Contains(line, "waits for a person") {
+				noteStart()
+			}
+		})
+		ended <- err
+	}()
+	<-started
+	s.delivered(s.backend.Respond(t.Context(), s.onlyRunOf(agent).ID, execution.Response{Approve: new(false), Reason: "Too dear."}))
+	testenv.ExpectError(t, <-ended, "was rejected", "a tool call of its sub-agent", "Too dear.")
+}
+
 func refuseRepeats() testenv.Hook {
 	var repeat atomic.Bool
 	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {

@@ -2,6 +2,7 @@ package executions
 
 import (
 	"context"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework-jsontypes/jsontypes"
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
@@ -73,7 +74,7 @@ type signalModel struct {
 }
 
 func (m signalModel) signal() execution.Signal {
-	return execution.Signal{Name: m.Name.ValueString(), Payload: rawJSON(m.Payload), From: rawJSON(m.From)}
+	return execution.Signal{Name: strings.TrimSpace(m.Name.ValueString()), Payload: rawJSON(m.Payload), From: rawJSON(m.From)}
 }
 
 func (m requestModel) request() execution.Request {

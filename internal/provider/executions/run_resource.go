@@ -69,7 +69,7 @@ func (r *runResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp
 			},
 			"id":          result("Id of the execution."),
 			"status":      result("Always `completed`, since no other run is saved."),
-			"output":      result("The run's whole output, as JSON, less Conductor's copy of the keys in `context`."),
+			"output":      result("The run's whole output, as JSON. If `context` is set, the key `context`, where Conductor copies it, is left out."),
 			"output_text": result(outputTextDescription),
 			"usage": schema.SingleNestedAttribute{
 				Computed: true, Attributes: usage, PlanModifiers: []planmodifier.Object{objectplanmodifier.UseStateForUnknown()},

@@ -82,12 +82,17 @@ func TestAccRunIsCancelledWhenTheWaitEnds(t *testing.T) {
 	apply.Interrupt()
 	apply.Wait().ExpectError("The run was interrupted", "It was waiting for a person to approve refund", "It has been cancelled", s.runsOf(agent)[0].ExecutionID)
 
+	apply = s.Start("apply", "-auto-approve")
+	apply.AwaitOutput("waits for a person to approve refund")
+	apply.Terminate()
+	apply.Wait().ExpectError("The run was interrupted", "It has been cancelled")
+
 	s.configure(config, agent, "3s")
 	s.applyThatFails("did not finish within 3s", "It has been cancelled", "timeouts block")
 	for _, run := range s.runsOf(agent) {
 		expectEqual(t, run.Status, "TERMINATED")
 	}
-	expectEqual(t, len(s.runsOf(agent)), 2)
+	expectEqual(t, len(s.runsOf(agent)), 3)
 	expectEqual(t, len(s.Resources()), 0)
 }
 
