@@ -150,6 +150,7 @@ func (r *run) writeSchedule(ctx context.Context, arguments schedule.Arguments, s
 	if step.isNew {
 		outcome, err = schedule.Create(ctx, r.Client, step.spec, options)
 	} else {
+		options.RunningBefore = held.Arguments[schedule.ArgPaused] == "false"
 		outcome, err = schedule.Update(ctx, r.Client, step.spec, held.pauseRecord(), options)
 	}
 	if errors.Is(err, schedule.ErrTaken) {
@@ -158,7 +159,7 @@ func (r *run) writeSchedule(ctx context.Context, arguments schedule.Arguments, s
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.note(ArgSchedules, name, fmt.Sprintf("Cannot save the schedule %q", name), nil, err)
+	r.note(ArgSchedules, name, fmt.Sprintf("Cannot save the schedule %q", name), outcome.Warnings, err)
 	if outcome.Adopted {
 		r.result.adopted.Schedules = append(r.result.adopted.Schedules, name)
 	}

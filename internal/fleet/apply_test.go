@@ -45,7 +45,7 @@ func TestRequestCounts(t *testing.T) {
 		t.Fatalf("the destroy failed: %+v", result)
 	}
 	s.expectCount("GET /api/metadata/workflow", 1)
-	s.expectCount("GET /api/scheduler/schedules", 1)
+	s.expectCount("GET /api/scheduler/schedules", 2)
 	s.ExpectServer("", "")
 }
 

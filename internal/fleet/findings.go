@@ -12,6 +12,8 @@ import (
 // maxListed is how many names or objects a message shows where it need not show all.
 const maxListed = 20
 
+const namesInSummary = 2
+
 // Field names one element of an argument, as in agents["support.yaml"].
 func Field(argument, key string) string { return argument + "[" + strconv.Quote(key) + "]" }
 

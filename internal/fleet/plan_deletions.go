@@ -2,13 +2,13 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"terraform-provider-agentplane/internal/finding"
-	"terraform-provider-agentplane/internal/schedule"
 )
 
 func (p *Plan) planDeletions() {
@@ -29,15 +29,15 @@ func (p *Plan) planDeletions() {
 		p.Findings.Warnf(ArgRelease, "The fleet will release "+plural(p.released.count(), "object"),
 			"These stay on the server as they are, and this fleet no longer manages them.\n\n%s", p.released.describe(math.MaxInt))
 	}
+	if unnamed == 0 {
+		p.checkOrphans()
+		p.checkCallers()
+	}
 	if p.Deletions.count() == 0 {
 		return
 	}
 	p.checkRelease()
 	p.checkRenames()
-	if unnamed == 0 {
-		p.checkOrphans()
-		p.checkCallers()
-	}
 	// A definition whose name is not known yet may turn out to be one of the agents that seem to leave.
 	if p.checkLimits(max(len(p.Deletions.Agents)-unnamed, 0)) {
 		p.Findings = append(p.Findings, p.Deletions.Announce()...)
@@ -76,10 +76,12 @@ func partition(names []string, set map[string]bool) (in, out []string) {
 	return in, out
 }
 
-// Announce names every object that a plan deletes, since Terraform counts the whole fleet as one change.
+// Announce names every object that a plan deletes, since Terraform counts the whole fleet as one change. It
+// also shows only one of the warnings that have the same summary, so that has a name in it.
 func (n Names) Announce() (warnings finding.List) {
-	if n.count() > 0 {
-		warnings.Warnf("", "The fleet will delete "+plural(n.count(), "object"), "%s", n.describe(math.MaxInt))
+	if names := slices.Concat(n.Agents, n.Schedules); len(names) > 0 {
+		summary := fmt.Sprintf("The fleet will delete %s (%s)", plural(len(names), "object"), strings.Join(clipped(names, namesInSummary), ", "))
+		warnings.Warnf("", summary, "%s", n.describe(math.MaxInt))
 	}
 	return warnings
 }
@@ -88,7 +90,7 @@ func (n Names) Announce() (warnings finding.List) {
 func (p *Plan) checkLimits(agents int) (ok bool) {
 	const keep = "To take objects out of the fleet without deleting them, list their names in release."
 	switch count := agents + len(p.Deletions.Schedules); {
-	case agents > 0 && agents == len(p.prior.Agents):
+	case agents > 0 && agents+len(p.released.Agents) == len(p.prior.Agents):
 		p.Findings.Errorf(ArgAgents, "This would delete every agent of the fleet", "%s\n\nCheck the folder and the pattern that agents is built "+
 			"from. If you mean it, destroy the fleet, or add the new agents in one apply and remove the old ones in the next. %s",
 			p.Deletions.describe(maxListed), keep)
@@ -100,45 +102,6 @@ func (p *Plan) checkLimits(agents int) (ok bool) {
 		return true
 	}
 	return false
-}
-
-// checkOrphans refuses to delete an agent that a schedule of the fleet goes on starting.
-func (p *Plan) checkOrphans() {
-	deleted, orphans := setOf(p.Deletions.Agents), map[string][]string{}
-	for _, name := range sortedKeys(p.config.Schedules) {
-		if target := p.config.Schedules[name][schedule.ArgAgent]; deleted[target] {
-			orphans[target] = append(orphans[target], name)
-		}
-	}
-	var lines []string
-	for _, target := range sortedKeys(orphans) {
-		lines = append(lines, target+" is started by "+strings.Join(clipped(orphans[target], maxListed), ", "))
-	}
-	if len(lines) > 0 {
-		p.Findings.Errorf(ArgSchedules, "Schedules would outlive their agent", "This plan deletes agents that schedules of the fleet still start, so "+
-			"every firing would fail. Remove the schedules too, or point them at other agents.\n\n%s", strings.Join(clipped(lines, maxListed), "\n"))
-	}
-}
-
-// checkCallers refuses to delete an agent that another of the fleet goes on calling. The server would notice only in a run.
-func (p *Plan) checkCallers() {
-	if len(p.Deletions.Agents) == 0 {
-		return
-	}
-	deleted := setOf(p.Deletions.Agents)
-	for _, label := range sortedKeys(p.config.Agents) {
-		if !strings.Contains(p.config.Agents[label], "external") {
-			continue
-		}
-		definition, _ := p.config.definition(label)
-		if definition == nil {
-			continue
-		}
-		if lost, _ := partition(definition.Externals(), deleted); len(lost) > 0 {
-			p.Findings.Errorf(Field(ArgAgents, label), "An agent would outlive its sub-agent", "%s calls %s, which this plan deletes, so "+
-				"its runs would fail. Remove the external sub-agent too, or keep it.", Field(ArgAgents, label), strings.Join(lost, ", "))
-		}
-	}
 }
 
 // checkRelease catches an entry that was meant to keep what the plan deletes. One that matches nothing is no

@@ -34,17 +34,18 @@ func TestDeletions(t *testing.T) {
 		edit            func(*fleet.Config)
 		deleted, error  string
 	}{
-		"at the limit":         {remove: "a0 s0 s1", deleted: "a0 s0 s1"},
-		"over the limit":       {remove: "a0 a1 s0 s1", error: "set max_deletions = 4"},
-		"none allowed":         {remove: "s0", edit: func(c *fleet.Config) { c.MaxDeletions = 0 }, error: "The limit is 0"},
-		"every agent":          {remove: all, edit: func(c *fleet.Config) { c.MaxDeletions = 100 }, error: "every agent"},
-		"released not counted": {remove: "a0 a1 s0 s1", release: "a0 s0", deleted: "a1 s1"},
-		"all released":         {remove: all, release: all},
-		"release of a stayer":  {remove: "s0", release: "a0 s1", deleted: "s0"},
-		"orphaned schedule":    {remove: "a0", error: "a0 is started by s0"},
-		"released agent":       {remove: "a0", release: "a0"},
-		"release in capitals":  {remove: "s0", release: "S0", error: `Write "s0"`},
-		"stale release":        {remove: "s0", release: "gone", deleted: "s0"},
+		"at the limit":           {remove: "a0 s0 s1", deleted: "a0 s0 s1"},
+		"over the limit":         {remove: "a0 a1 s0 s1", error: "set max_deletions = 4"},
+		"none allowed":           {remove: "s0", edit: func(c *fleet.Config) { c.MaxDeletions = 0 }, error: "The limit is 0"},
+		"every agent":            {remove: all, edit: func(c *fleet.Config) { c.MaxDeletions = 100 }, error: "every agent"},
+		"released not counted":   {remove: "a0 a1 s0 s1", release: "a0 s0", deleted: "a1 s1"},
+		"all but a released one": {remove: all, release: "a0 s0 s1", error: "every agent"},
+		"all released":           {remove: all, release: all},
+		"release of a stayer":    {remove: "s0", release: "a0 s1", deleted: "s0"},
+		"orphaned schedule":      {remove: "a0", error: "a0 is started by s0"},
+		"released agent":         {remove: "a0", release: "a0"},
+		"release in capitals":    {remove: "s0", release: "S0", error: `Write "s0"`},
+		"stale release":          {remove: "s0", release: "gone", deleted: "s0"},
 		"called agent": {remove: "a0 s0", error: `agents["a1"] calls a0`, edit: func(c *fleet.Config) {
 			c.Agents["a1"] = "{name: a1, model: openai/m, agents: [{name: inner, model: openai/m, agents: [{name: a0, external: true}]}]}"
 		}},
@@ -95,7 +96,7 @@ func TestReleaseOfALabel(t *testing.T) {
 	config.Release = []string{"a0", "s00"}
 	plan, err = fleet.Server{}.Plan(t.Context(), state, config)
 	testenv.Check(t, err)
-	expectWarning(t, plan.Findings, `no agent or schedule named "s00"`, "delete 1 object: 1 schedule: s0")
+	expectWarning(t, plan.Findings, `no agent or schedule named "s00"`, "delete 1 object (s0): 1 schedule: s0")
 }
 
 func TestScheduleOfALabel(t *testing.T) {
@@ -173,6 +174,31 @@ func TestPauseRules(t *testing.T) {
 	s.Resume(s.Name("renamed"))
 	s.apply()
 	s.ExpectPause(s.Name("renamed"), true, schedule.OwnPauseReason)
+
+	t.Log("paused = false ends only a pause that the plan has shown")
+	s.schedule("ours", "a", "paused", "false")
+	s.apply()
+	s.schedule("ours", "a", "paused", "false", "prompt", "Edited again.")
+	s.Pause(s.Name("ours"), "late")
+	result, err := s.tryApply(t.Context())
+	testenv.Check(t, err)
+	expectWarning(t, result.Findings, "which the plan did not show")
+	s.ExpectPause(s.Name("ours"), true, "late")
+	s.apply()
+	s.ExpectPause(s.Name("ours"), false, "")
+}
+
+func TestAScheduleDoesNotOutliveAnInlineChild(t *testing.T) {
+	s := newScene(t)
+	s.agent("a", "One.", s.Definition("kid", "Help."))
+	s.agent("b", "One.")
+	s.schedule("x", "kid")
+	s.apply()
+	s.agent("a", "One.")
+	testenv.ExpectError(t, s.plan().Findings.Err(), s.Name("kid")+" is started by "+s.Name("x"))
+	s.agent("b", "One.", s.Definition("kid", "Help."))
+	s.apply()
+	s.expectSettled()
 }
 
 func TestAdoption(t *testing.T) {

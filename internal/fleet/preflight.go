@@ -41,7 +41,15 @@ func (s Server) checkNamesFree(ctx context.Context, p *Plan) (findings finding.L
 	if p.config.Adopt {
 		return nil, nil
 	}
-	var wanted, taken Names
+	taken, err := s.taken(ctx, p.newNames())
+	if taken.count() > 0 {
+		findings.Errorf("", agent.NameTaken, "The server already has these names, so nothing was written.\n\n%s\n\n%s", taken.describe(maxListed), adoptAdvice)
+	}
+	return findings, err
+}
+
+// newNames is what the configuration has and the state lacks.
+func (p *Plan) newNames() (wanted Names) {
 	ours := p.prior.agentsByName()
 	for _, step := range p.Agents {
 		if _, known := ours[step.Record.Name]; !known {
@@ -53,16 +61,31 @@ func (s Server) checkNamesFree(ctx context.Context, p *Plan) (findings finding.L
 			wanted.Schedules = append(wanted.Schedules, name)
 		}
 	}
-	if taken.Agents, err = present(ctx, wanted.Agents, s.hasWorkflow, s.agentNames); err != nil {
-		return nil, err
+	return wanted
+}
+
+func (s Server) taken(ctx context.Context, wanted Names) (taken Names, err error) {
+	if taken.Agents, err = present(ctx, wanted.Agents, s.hasWorkflow, s.agentNames); err == nil {
+		taken.Schedules, err = present(ctx, wanted.Schedules, s.hasSchedule, s.scheduleNames)
 	}
-	if taken.Schedules, err = present(ctx, wanted.Schedules, s.hasSchedule, s.scheduleNames); err != nil {
-		return nil, err
+	return taken, err
+}
+
+// CheckReleased is for the plan of a new fleet that does not adopt. If it replaces one, that leaves what it releases on the
+// server, and the create would find those names taken only after all the rest had been deleted.
+func (s Server) CheckReleased(ctx context.Context, p *Plan, release []string) (findings finding.List, err error) {
+	if s.Client == nil {
+		return nil, nil
 	}
+	wanted, released := p.newNames(), setOf(release)
+	wanted.Agents, _ = partition(wanted.Agents, released)
+	wanted.Schedules, _ = partition(wanted.Schedules, released)
+	taken, err := s.taken(ctx, wanted)
 	if taken.count() > 0 {
-		findings.Errorf("", agent.NameTaken, "The server already has these names, so nothing was written.\n\n%s\n\n%s", taken.describe(maxListed), adoptAdvice)
+		findings.Errorf(ArgRelease, "The new fleet needs what is released", "These stay on the server, so the new fleet could not create them.\n\n%s\n\n"+
+			"Set adopt_existing = true to take them over, or first take them out of release.", taken.describe(maxListed))
 	}
-	return findings, nil
+	return findings, err
 }
 
 // present returns those of the names that the server has, sorted.

@@ -3,6 +3,7 @@ package schedule
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/parallel"
@@ -44,6 +45,9 @@ func (e Exclusive) Strays(ctx context.Context, client *conductor.Client) (map[st
 // Remove deletes those of the named schedules that are strays at this moment, and no other.
 func (e Exclusive) Remove(ctx context.Context, client *conductor.Client, names []string) error {
 	_, err := parallel.Map(ctx, names, func(ctx context.Context, name string) (none struct{}, err error) {
+		if strings.ContainsAny(name, `/\`) {
+			return none, fmt.Errorf("the server has no way to read or delete the schedule %q, whose name has a slash. Add it to schedule_names", name)
+		}
 		current, err := ObserveNow(ctx, client, name)
 		if current != nil && e.IsStray(name, current.Spec.Agent) {
 			err = Delete(ctx, client, name)

@@ -18,6 +18,8 @@ type Options struct {
 	Adopt bool
 	// AgentExists spares the read that proves it, for a caller that has just deployed or seen the agent.
 	AgentExists bool
+	// RunningBefore means that the plan went from paused = false to paused = false, and so showed no end of a pause.
+	RunningBefore bool
 }
 
 // Outcome is what Create or Update did. Made and Adopted hold beside an error too.
@@ -30,7 +32,8 @@ type Outcome struct {
 	// Adopted means that the schedule was there before Create.
 	Adopted bool
 	// Pause is to be handed to the next Update.
-	Pause PauseRecord
+	Pause    PauseRecord
+	Warnings finding.List
 }
 
 // Create saves a new schedule, in one read and one write, plus one read per agent.
@@ -66,11 +69,20 @@ func Update(ctx context.Context, client *conductor.Client, spec Spec, pause Paus
 	if current == nil {
 		return Outcome{Pause: pause}, errDeleted(spec.Name)
 	}
+	keepsPause := options.RunningBefore && spec.Paused != nil && !*spec.Paused
+	if keepsPause {
+		spec.Paused = nil
+	}
 	change := change{client: client, spec: spec, pause: pause, current: current}
 	if err := change.apply(ctx, options); err != nil {
 		return Outcome{Observed: change.current, Pause: pause}, err
 	}
-	return change.outcome(), nil
+	outcome := change.outcome()
+	if keepsPause && change.current.Paused {
+		outcome.Warnings.Warnf(ArgPaused, "Schedule stays paused", "%s, which the plan did not show, so this apply did not resume it. "+
+			"The next plan shows it as drift.", change.current.describePause())
+	}
+	return outcome, nil
 }
 
 // Delete removes a schedule. One that is already gone is fine.

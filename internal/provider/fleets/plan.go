@@ -38,7 +38,8 @@ func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRe
 	config, findings := readConfig(planned)
 	replacing := bytes.Equal(prior.private.PlannedIn, r.session.Claims.Marker())
 	// What the old fleet is about to delete cannot be adopted.
-	config.Adopt = config.Adopt && !replacing
+	adopts := config.Adopt
+	config.Adopt = adopts && !replacing
 	plan, err := server.Plan(ctx, prior.state, config)
 	if diags.report(findings); diags.failed("Cannot check the fleet on the server", err) {
 		return resp, nil
@@ -47,9 +48,14 @@ func (r *resource) plan(ctx context.Context, req *tfprotov6.PlanResourceChangeRe
 		diags.report(r.claim(plan.Deletions, plan.Agents, slices.Collect(maps.Keys(config.Schedules))))
 	}
 	prior.private.PlannedIn = r.session.Claims.Marker()
-	if prior.attributes == nil {
-		prior.private.Successor = successor{Release: config.Release, UnsetPauses: config.UnsetPauses()}
-		diags.report(r.checkReplacedPauses(config))
+	release := slices.Concat(prior.private.Successor.Release, readRelease(prior.attributes), config.Release)
+	if prior.private.Successor.Release = release; prior.attributes == nil {
+		prior.private.Successor.UnsetPauses = config.UnsetPauses()
+		if diags.report(r.checkReplacedPauses(config)); !adopts {
+			findings, err := server.CheckReleased(ctx, plan, release)
+			diags.report(findings)
+			diags.failed("Cannot check the fleet on the server", err)
+		}
 	}
 	r.noteSeen(prior.state, false)
 	if resp.PlannedPrivate, err = json.Marshal(prior.private); err != nil {

@@ -178,6 +178,23 @@ func TestAccReplacement(t *testing.T) {
 	s.ws.Run("plan").ExpectError("One resource destroys what another deploys")
 }
 
+func TestAccReplacementOfAFleetThatReleasesAMember(t *testing.T) {
+	s := newScene(t)
+	s.agent("a", "One.")
+	s.agent("b", "One.")
+	release := fmt.Sprintf("release = [%q]", s.Name("a"))
+	s.settings(release)
+	s.ws.Apply()
+	for _, settings := range []string{release, ""} {
+		s.settings(settings)
+		s.tryApply("-replace="+address).ExpectError("The new fleet needs what is released", s.Name("a"))
+		s.ExpectServer("a b", "")
+	}
+	s.settings(release + "\nadopt_existing = true")
+	s.ws.Apply("-replace=" + address)
+	s.expectState("a b", "")
+}
+
 func TestAccFailedRefreshDropsNothing(t *testing.T) {
 	s := newScene(t)
 	s.agent("a", "One.")

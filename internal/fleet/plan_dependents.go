@@ -1,0 +1,71 @@
+package fleet
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-agentplane/internal/schedule"
+)
+
+// checkOrphans refuses to delete an agent that a schedule of the fleet goes on starting.
+func (p *Plan) checkOrphans() {
+	deleted, orphans := setOf(slices.Concat(p.Deletions.Agents, p.droppedChildren())), map[string][]string{}
+	for name, arguments := range p.config.Schedules {
+		if target := arguments[schedule.ArgAgent]; deleted[target] {
+			orphans[target] = append(orphans[target], name)
+		}
+	}
+	var lines []string
+	for _, target := range sortedKeys(orphans) {
+		slices.Sort(orphans[target])
+		lines = append(lines, target+" is started by "+strings.Join(clipped(orphans[target], maxListed), ", "))
+	}
+	if len(lines) > 0 {
+		p.Findings.Errorf(ArgSchedules, "Schedules would outlive their agent", "This plan deletes agents that schedules of the fleet still start, so "+
+			"every firing would fail. Remove the schedules too, or point them at other agents.\n\n%s", strings.Join(clipped(lines, maxListed), "\n"))
+	}
+}
+
+// droppedChildren lists the inline children that no agent will have any more, if that is known.
+func (p *Plan) droppedChildren() []string {
+	dropped, released := map[string]string{}, setOf(p.released.Agents)
+	for _, held := range p.prior.Agents {
+		if !released[held.Record.Name] {
+			maps.Copy(dropped, held.Record.Children())
+		}
+	}
+	for _, step := range p.Agents {
+		if !step.Complete {
+			return nil
+		}
+		for name := range step.Record.Workflows {
+			delete(dropped, name)
+		}
+	}
+	if p.config.Unknown.AllAgents {
+		return nil
+	}
+	return sortedKeys(dropped)
+}
+
+// checkCallers refuses to delete an agent that another of the fleet goes on calling. The server would notice only in a run.
+func (p *Plan) checkCallers() {
+	if len(p.Deletions.Agents) == 0 {
+		return
+	}
+	deleted := setOf(p.Deletions.Agents)
+	for _, label := range sortedKeys(p.config.Agents) {
+		if !strings.Contains(p.config.Agents[label], "external") {
+			continue
+		}
+		definition, _ := p.config.definition(label)
+		if definition == nil {
+			continue
+		}
+		if lost, _ := partition(definition.Externals(), deleted); len(lost) > 0 {
+			p.Findings.Errorf(Field(ArgAgents, label), "An agent would outlive its sub-agent", "%s calls %s, which this plan deletes, so "+
+				"its runs would fail. Remove the external sub-agent too, or keep it.", Field(ArgAgents, label), strings.Join(lost, ", "))
+		}
+	}
+}
