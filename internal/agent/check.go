@@ -135,6 +135,7 @@ func (c *compilation) take(ctx context.Context, p part, a answer) (children []pa
 			kept = a.workflow.definition().config
 		}
 		c.source.checkKeys(node{p.config, p.at, agentShape}, kept, &c.findings)
+		c.source.checkWorkerNames(node{p.config, p.at, agentShape}, &c.findings)
 	}
 	if a.refused {
 		c.refuse(ctx, p, a.reason)
@@ -199,27 +200,24 @@ func (c *compilation) addWorkers(reported []string, native *Definition) {
 		c.workers[worker] = true
 	}
 	native.root().each(func(n node) {
-		toolType := n.Get("toolType").Str()
-		if _, known := toolDefaults[toolType]; n.shape == toolShape && (!known || toolType == "worker" || toolType == "cli") {
+		if n.isWorkerTool() {
 			c.workers[n.Get("name").Str()] = true
 		}
 	})
 	delete(c.workers, "")
 }
 
-// deployedChildren lists the inline children that a deploy writes as workflows of their own. It reaches
-// those of sub-agents, but not those of a planner, fallback or router.
-func deployedChildren(agent node) []node {
-	var children []node
-	for i, tool := range agent.Get("tools").Elements() {
-		if child, ok := (node{tool, agent.path.Key("tools").Index(i), toolShape}).inlineChild(); ok {
-			children = append(children, child)
+func (n node) isWorkerTool() bool {
+	toolType := n.Get("toolType").Str()
+	_, known := toolDefaults[toolType]
+	return n.shape == toolShape && (!known || toolType == "worker" || toolType == "cli")
+}
+
+// checkWorkerNames refuses what compiles, and then fails the deploy after the agent has been written.
+func (d *Definition) checkWorkerNames(agent node, findings *finding.List) {
+	agent.each(func(n node) {
+		if name, _ := coerce(n.Get("name"), text); n.isWorkerTool() && name.Str() == "" {
+			d.errorf(findings, n.path.Key("name"), invalidDefinition, "a worker's tool needs a name, which is also that of its task.")
 		}
-	}
-	for i, sub := range agent.Get("agents").Elements() {
-		if !sub.Get("external").IsTrue() {
-			children = append(children, deployedChildren(node{sub, agent.path.Key("agents").Index(i), agentShape})...)
-		}
-	}
-	return children
+	})
 }

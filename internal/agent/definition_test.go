@@ -146,7 +146,7 @@ func TestCheckExpansion(t *testing.T) {
 }
 
 func TestLint(t *testing.T) {
-	const tool, sub, guard = "tools: [{name: t}], ", "agents: [{name: s}], ", "guardrails: [{guardrailType: regex}], "
+	const tool, sub, guard = "tools: [{name: t}], ", "agents: [{name: s}], ", "guardrails: [{guardrailType: regex, patterns: [x]}], "
 	for keys, want := range map[string][]string{
 		"timeoutSeconds: 5":                                                             {"timeoutSeconds"},
 		sub + guard + "timeoutSeconds: 5":                                               {"timeoutSeconds"},
@@ -162,6 +162,9 @@ func TestLint(t *testing.T) {
 		"strategy: plan_execute, planner: {name: p}, tools: [{approvalRequired: true}]": {"tools[0].approvalRequired"},
 		"strategy: swarm, agents: [{external: true}, {tools: [{toolType: api}]}]":       {"agents[0].external", "agents[1].tools[0]"},
 		"contextWindowBudget: 9, agents: [{includeContents: none}]":                     {"contextWindowBudget", "agents[0].includeContents"},
+		"tools: [{name: t, approvalRequired: true}, {name: t, toolType: http}]":         {"tools[1].name"},
+		"guardrails: [{guardrailType: regex, patterns: []}]":                            {"guardrails[0].patterns"},
+		"strategy: plan_execute, planner: {name: p}, agents: [{name: a}]":               {"agents"},
 		"tools: [{toolType: htpp}]":                                                     {"tools[0].toolType"},
 		tool + sub + "strategy: parallel":                                               {"tools"},
 		"agents: [{termination: {type: max_message}}]":                                  {"agents[0].termination"},

@@ -30,7 +30,8 @@ func (d *Deployer) Remove(ctx context.Context, record Record) (Removal, error) {
 	if err != nil {
 		return Removal{}, err
 	}
-	r := Removal{name: record.Name, children: slices.Concat(record.childNames(), storedChildren(newestAgent(versions)))}
+	current := newestAgent(versions)
+	r := Removal{name: record.Name, children: slices.Concat(record.childNames(), storedChildren(current), d.borrowedChildren(ctx, current, nil))}
 	for _, version := range versions {
 		if version.isChild() && version.version == deployedVersion {
 			// Another agent has deployed its inline child over ours, and may still need it.
@@ -45,7 +46,7 @@ func (d *Deployer) Remove(ctx context.Context, record Record) (Removal, error) {
 }
 
 // TidyUp deletes the inline children that only removed agents used, and warns of the schedules that still
-// start those agents. It reads the server's workflows and schedules at most once each.
+// start those agents. It reads the server's workflows at most once, and its schedules twice.
 func (d *Deployer) TidyUp(ctx context.Context, removals ...Removal) (warnings finding.List) {
 	var names, children []string
 	for _, r := range removals {
@@ -75,18 +76,4 @@ func (d *Deployer) danglingSchedules(ctx context.Context, agents []string) (warn
 		}
 	}
 	return warnings
-}
-
-// storedChildren names the inline children of a stored agent, as deploy noted them.
-func storedChildren(agent *stored) []string {
-	if agent == nil {
-		return nil
-	}
-	var names []string
-	agent.native().root().eachDeep(func(n node) {
-		if _, ok := n.inlineChild(); ok && n.Get("config", "workflowName").Str() != "" {
-			names = append(names, n.Get("config", "workflowName").Str())
-		}
-	})
-	return names
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -36,7 +37,12 @@ func (d *Deployer) Create(ctx context.Context, plan *Plan, advice string) (Resul
 			return nil
 		}
 		holder := versions[len(versions)-1]
-		if holder.isChild() || !holder.isAgent() {
+		if orphan, err := d.isOrphan(ctx, versions, plan.Record.names()); orphan || err != nil {
+			return err
+		}
+		if holder.isChild() {
+			advice = "Choose another name, or take it out of every agent that has or calls it, and apply that first."
+		} else if !holder.isAgent() {
 			advice = "Choose another name."
 		}
 		return finding.Errorf("", NameTaken, "On the server %q is already %s, which a deploy would overwrite. %s", plan.Record.Name, holder.kind(), advice)
@@ -79,8 +85,10 @@ func (d *Deployer) deploy(ctx context.Context, plan *Plan, previous Record, mayW
 	}
 	had := slices.Concat(previous.childNames(), storedChildren(newestAgent(before[name])))
 	for _, child := range children {
-		if err := checkChild(plan, child, before[child], previous, slices.Contains(had, child)); err != nil {
-			return nil, nil, err
+		if refusal := checkChild(plan, child, before[child], previous, slices.Contains(had, child)); refusal != nil {
+			if orphan, err := d.isOrphan(ctx, before[child], writes); !orphan {
+				return nil, nil, cmp.Or(err, refusal)
+			}
 		}
 	}
 
@@ -95,7 +103,9 @@ func (d *Deployer) deploy(ctx context.Context, plan *Plan, previous Record, mayW
 		}
 	}
 	plan.written()
-	return d.confirm(ctx, plan), slices.DeleteFunc(had, func(child string) bool { return slices.Contains(children, child) }), nil
+	stays := slices.Concat(children, plan.definition.references())
+	dropped := slices.Concat(had, d.borrowedChildren(ctx, newestAgent(before[name]), stays))
+	return d.confirm(ctx, plan), slices.DeleteFunc(dropped, func(child string) bool { return slices.Contains(stays, child) }), nil
 }
 
 // checkOurs refuses to write over, or under, anything that appeared since the plan or is not an agent.

@@ -45,10 +45,10 @@ func (d *Deployer) HideHeaders(read func() (*Definition, error)) {
 }
 
 // masking returns a copy in which the literal headers that hide picks read Masked.
-func (d *Definition) masking(hide func(name, value string) bool) *Definition {
+func (d *Definition) masking(hide func(path document.Path, value string) bool) *Definition {
 	config := d.config.Clone()
 	eachLiteralHeader(config, func(path document.Path, value *document.Value) {
-		if hide(path.KeyFromEnd(0), value.Text) {
+		if hide(path, value.Text) {
 			*value = *document.NewString(Masked)
 		}
 	})
@@ -58,18 +58,19 @@ func (d *Definition) masking(hide func(name, value string) bool) *Definition {
 // WithoutCredentials masks the headers that look like literal credentials. It is for a definition
 // that comes from the server and will be shown whole.
 func (d *Definition) WithoutCredentials() *Definition {
-	return d.masking(func(name, value string) bool {
-		return credentialName.MatchString(name) || credentialValue.MatchString(value)
+	return d.masking(func(path document.Path, value string) bool {
+		return credentialName.MatchString(path.KeyFromEnd(0)) || credentialValue.MatchString(value)
 	})
 }
 
-// WithoutForeignHeaders masks every literal header whose value the user's own definition lacks.
+// WithoutHeaders masks every literal header.
+func (d *Definition) WithoutHeaders() *Definition {
+	return d.masking(func(document.Path, string) bool { return true })
+}
+
+// WithoutForeignHeaders masks every literal header that the user's own definition does not have in that place.
 func (d *Definition) WithoutForeignHeaders(own *Definition) *Definition {
-	known := map[[2]string]bool{}
-	eachLiteralHeader(own.config, func(path document.Path, value *document.Value) {
-		known[[2]string{path.KeyFromEnd(0), value.Text}] = true
-	})
-	return d.masking(func(name, value string) bool { return !known[[2]string{name, value}] })
+	return d.masking(func(path document.Path, value string) bool { return own.config.At(path).Str() != value })
 }
 
 // checkMasks keeps an imported definition from putting the mask in a real credential's place.
@@ -77,7 +78,8 @@ func (d *Definition) checkMasks(findings *finding.List) {
 	eachLiteralHeader(d.config, func(path document.Path, value *document.Value) {
 		if value.Text == Masked {
 			d.errorf(findings, path, "Masked header cannot be deployed", "this header's value was masked when it was read from the server. "+
-				"Put the real value in its place, or better a reference to a secret that the server holds, such as ${SHOP_TOKEN}.")
+				"Put the real value in its place, or better a reference to a secret that the server holds, such as ${SHOP_TOKEN}. "+
+				"If ignore_changes covers the header, lift that for this apply.")
 		}
 	})
 }

@@ -71,6 +71,9 @@ func (d *Definition) lintAgent(n node, findings *finding.List) {
 	if strings.EqualFold(n.Get("includeContents").Str(), "none") {
 		d.warnf(findings, n.path.Key("includeContents"), NotEnforced, "the agent receives its parent's context all the same.")
 	}
+	if l == planning && n.Get("agents") != nil {
+		d.warnf(findings, n.path.Key("agents"), noEffect, "plan_execute runs only its planner, its tools and its fallback, and never another sub-agent.")
+	}
 	d.lintPlace(n, findings)
 	d.lintToolsOf(n, l, findings)
 }
@@ -102,9 +105,15 @@ func (d *Definition) lintToolsOf(n node, l layout, findings *finding.List) {
 		d.warnf(findings, n.path.Key("tools"), noEffect, "a parent with the strategy %s never calls its own tools. Give them to a sub-agent.", strategyOf(n.Value))
 		return
 	}
+	named := map[string]bool{}
 	for i, tool := range n.Get("tools").Elements() {
-		at, toolType := n.path.Key("tools").Index(i), tool.Get("toolType").Str()
+		at, toolType, name := n.path.Key("tools").Index(i), tool.Get("toolType").Str(), tool.Get("name").Str()
 		discovers := toolType == "mcp" || toolType == "api"
+		if named[name] && !discovers {
+			d.warnf(findings, at.Key("name"), NotEnforced, "an earlier tool is named %q too. The model calls a tool by its name, so only "+
+				"one of them can run. Rename or remove one.", name)
+		}
+		named[name] = named[name] || name != "" && !discovers
 		if discovers && (l == swarm || l == swarmMember) {
 			d.warnf(findings, at, noEffect, "in a swarm the server never fetches the tools of an %s server, so the model is offered none of them.", toolType)
 		}
@@ -146,6 +155,8 @@ func (d *Definition) lintGuardrails(n node, findings *finding.List) {
 			d.warnf(findings, at.Key("position"), NotEnforced, "the server runs only an agent's output guardrails, so this one never checks anything.")
 		} else if kind := guardrail.Get("guardrailType").Str(); !slices.Contains(types, kind) {
 			d.warnf(findings, at.Key("guardrailType"), NotEnforced, "the server skips a guardrail unless its type is one of %s.", strings.Join(types, ", "))
+		} else if kind == "regex" && guardrail.Get("patterns").IsEmpty() {
+			d.warnf(findings, at.Key("patterns"), NotEnforced, "a regex guardrail without patterns checks nothing, and can fail every run. Give it one, or remove it.")
 		}
 	}
 }

@@ -45,11 +45,14 @@ func (o *Observation) Changed() bool {
 
 // Compare adds to the drift how a changed agent differs from the definition that state holds. While it
 // does, the record goes on describing what was deployed.
-func (o *Observation) Compare(held *Definition) {
+func (o *Observation) Compare(held *Definition) { o.CompareMasked(held, o.Live) }
+
+// CompareMasked is Compare for a state that shows a changed header by the same mask as the given copy of Live.
+func (o *Observation) CompareMasked(held, live *Definition) {
 	if !o.Changed() {
 		return
 	}
-	lines := Differences(held, o.Live)
+	lines := Differences(held, live)
 	if len(lines) == 0 {
 		return
 	}

@@ -209,6 +209,56 @@ func TestDeleteKeepsAChildThatIsUsedByName(t *testing.T) {
 	}
 }
 
+func TestTheLastCallerOfAChildTakesItAlong(t *testing.T) {
+	const caller = "{name: NAME, model: o/m, tools: [{name: t, toolType: agent_tool, config: {workflowName: NAME_c}}]}"
+	for name, end := range map[string]func(fixture, agent.Record){
+		"delete": func(f fixture, record agent.Record) { f.delete(record) },
+		"update": func(f fixture, record agent.Record) { f.update(simple, record) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			record := f.update(caller, f.create(parent("NAME", child("NAME_c", "Count."))))
+			f.expectExists(true, "NAME_c")
+			end(f, record)
+			f.expectExists(false, "NAME_c")
+
+			t.Log("but never an agent of its own")
+			f.deployElsewhere(child("NAME_c", "Theirs."))
+			end(f, f.update(caller, record))
+			f.expectExists(true, "NAME_c")
+		})
+	}
+}
+
+func TestAChildWithoutAParentGivesUpItsName(t *testing.T) {
+	for name, text := range map[string]string{
+		"to a child":  parent("NAME", parent("NAME_c", child("NAME_d", "New."))),
+		"to an agent": parent("NAME_c", child("NAME_d", "New.")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.create(parent("NAME", parent("NAME_c", child("NAME_d", "Old."))))
+			f.server.Must(t, http.MethodDelete, f.named("/metadata/workflow/NAME/1"), "")
+			f.create(text)
+			if !strings.Contains(f.stored("NAME_d").Body, "New.") {
+				t.Error("the child was not replaced")
+			}
+		})
+	}
+}
+
+func TestAChildThatAScheduleStartsIsNeitherDeletedNorReplaced(t *testing.T) {
+	f := newFixture(t)
+	record := f.create(parent("NAME", child("NAME_c", "Old.")))
+	f.server.Must(t, http.MethodPost, "/scheduler/schedules",
+		f.named(`{"name":"NAME_nightly","paused":true,"cronExpression":"0 0 0 * * *","startWorkflowRequest":{"name":"NAME_c"}}`))
+	if warnings := f.delete(record); !strings.Contains(warnings, f.named("NAME_c (by NAME_nightly)")) {
+		t.Errorf("warnings: %s", warnings)
+	}
+	_, err := f.tryCreate(parent("NAME", child("NAME_c", "New.")))
+	expectError(t, err, "with another definition")
+}
+
 func TestDeleteKeepsAnothersChildThatTookTheName(t *testing.T) {
 	f := newFixture(t)
 	record := f.create(simple)

@@ -59,7 +59,7 @@ func (c *compilation) blame(ctx context.Context, agent node, reason string) node
 	for i, sub := range agent.Get("agents").Elements() {
 		nested = append(nested, node{sub, agent.path.Key("agents").Index(i), agentShape})
 	}
-	for _, slot := range []string{"planner", "fallback"} {
+	for _, slot := range []string{"planner", "fallback", "router"} {
 		nested = append(nested, node{agent.Get(slot), agent.path.Key(slot), agentShape})
 	}
 	nested = slices.DeleteFunc(nested, func(n node) bool { return !n.Is(document.Object) || n.Get("external").IsTrue() })

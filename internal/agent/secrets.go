@@ -36,6 +36,9 @@ func holdsSecret(path document.Path, value *document.Value) bool {
 		(inHeaders || secretKey.MatchString(path.KeyFromEnd(0)))
 }
 
+// LooksSecret reports a text with something like a credential in it.
+func LooksSecret(text string) bool { return withoutSecrets(text) != text }
+
 // withoutSecrets masks the parts of a text that look like credentials.
 func withoutSecrets(text string) string {
 	var masked strings.Builder

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,22 @@ func Equal(a, b *Value) bool {
 		return a == b
 	}
 	return bytes.Equal(a.Canonical(), b.Canonical())
+}
+
+// Reencoded is the canonical form as Terraform's jsonencode spells it, with <, > and & escaped.
+func (v *Value) Reencoded() ([]byte, error) { return json.Marshal(json.RawMessage(v.Canonical())) }
+
+// IsReencoded reports whether the text is another spelling that jsonencode makes of an original that holds JSON.
+func IsReencoded(text, original string) bool {
+	if text == original || !json.Valid([]byte(original)) {
+		return false
+	}
+	root, err := ParseJSON([]byte(original))
+	if err != nil {
+		return false
+	}
+	reencoded, err := root.Reencoded()
+	return err == nil && string(reencoded) == text
 }
 
 func (v *Value) appendJSON(out []byte, canonical bool) []byte {

@@ -100,15 +100,6 @@ func splitInput(stored json.RawMessage) (prompt, further string) {
 	return prompt, input.text()
 }
 
-// IsReencoded reports whether the text is what jsonencode makes of an original that holds JSON.
-func IsReencoded(text, original string) bool {
-	if !json.Valid([]byte(original)) {
-		return false
-	}
-	canonical, err := canonicalJSON([]byte(original))
-	return err == nil && string(canonical) == text
-}
-
 // canonicalJSON spells a value one way, which is also how jsonencode spells it.
 func canonicalJSON(raw json.RawMessage) (json.RawMessage, error) {
 	root, err := document.ParseJSON(raw)
@@ -122,5 +113,5 @@ func canonicalJSON(raw json.RawMessage) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(json.RawMessage(root.Canonical()))
+	return root.Reencoded()
 }

@@ -117,3 +117,8 @@ func typed(label, name, arguments string) string {
 func importBlock(to, name string) string {
 	return "import {\n  to = " + to + "\n  id = \"" + name + "\"\n}\n"
 }
+
+// httpTool is a tool block with further arguments for its http block.
+func httpTool(name, arguments string) string {
+	return "tool {\n name = \"" + name + "\"\n http {\n url = \"http://127.0.0.1:1\"\n " + arguments + "\n }\n}\n"
+}

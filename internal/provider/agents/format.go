@@ -22,6 +22,8 @@ type format interface {
 	lint(definition *agent.Definition) finding.List
 	// keepSpelling gives each known argument its prior value, where the two mean the same.
 	keepSpelling(planned, prior core.Object)
+	// keepReencoded undoes what generated configuration does to a text that holds JSON, and reports whether it had to.
+	keepReencoded(planned, prior core.Object) bool
 	// mayKeep reports whether the prior arguments can stand as the plan for these.
 	mayKeep(planned, prior core.Object) bool
 	// holdsAll reports that adopt never fails.
@@ -29,7 +31,8 @@ type format interface {
 	// adopt sets the arguments to a definition from the server, or says why they cannot hold it.
 	adopt(arguments core.Object, live *agent.Definition) error
 	// follow makes the arguments show what has become of the held definition on the server, if they can.
-	follow(arguments core.Object, held, live *agent.Definition)
+	// It returns the live definition as it was given to them, with its masks, or nil if they are unchanged.
+	follow(arguments core.Object, held, live *agent.Definition) *agent.Definition
 	// locate finds the attribute that a finding is about.
 	locate(field string) path.Path
 }

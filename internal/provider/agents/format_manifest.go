@@ -73,6 +73,8 @@ func (manifestFormat) lint(definition *agent.Definition) finding.List { return d
 // keepSpelling has nothing to do, since the one text is kept whole or not at all.
 func (manifestFormat) keepSpelling(_, _ core.Object) {}
 
+func (manifestFormat) keepReencoded(_, _ core.Object) bool { return false }
+
 func (manifestFormat) mayKeep(_, _ core.Object) bool { return true }
 
 func (manifestFormat) holdsAll() bool { return true }
@@ -84,6 +86,8 @@ func (manifestFormat) adopt(arguments core.Object, live *agent.Definition) error
 }
 
 // follow never rewrites the user's text; drift shows the difference.
-func (manifestFormat) follow(core.Object, *agent.Definition, *agent.Definition) {}
+func (manifestFormat) follow(core.Object, *agent.Definition, *agent.Definition) *agent.Definition {
+	return nil
+}
 
 func (manifestFormat) locate(string) path.Path { return path.Root(definitionAttribute) }

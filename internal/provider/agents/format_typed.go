@@ -49,6 +49,10 @@ func (typedFormat) lint(definition *agent.Definition) finding.List {
 
 func (typedFormat) keepSpelling(planned, prior core.Object) { typed.KeepSpelling(planned, prior) }
 
+func (typedFormat) keepReencoded(planned, prior core.Object) bool {
+	return typed.KeepReencoded(planned, prior)
+}
+
 func (typedFormat) mayKeep(planned, prior core.Object) bool { return typed.MayKeep(planned, prior) }
 
 func (typedFormat) holdsAll() bool { return false }
@@ -85,11 +89,14 @@ func (f typedFormat) losses(arguments core.Object, live *agent.Definition) []str
 }
 
 // follow leaves the name alone: the server's copy can be edited to hold another, which would plan a replacement.
-func (typedFormat) follow(arguments core.Object, held, live *agent.Definition) {
-	if name := arguments[nameAttribute]; live.Framework == "" && held.Fingerprint() != live.Fingerprint() {
-		typed.Describe(arguments, live.WithoutForeignHeaders(held))
-		arguments[nameAttribute] = name
+func (typedFormat) follow(arguments core.Object, held, live *agent.Definition) *agent.Definition {
+	if live.Framework != "" || held.Fingerprint() == live.Fingerprint() || typed.Displaces(held, live) {
+		return nil
 	}
+	name, shown := arguments[nameAttribute], live.WithoutForeignHeaders(held)
+	typed.Describe(arguments, shown)
+	arguments[nameAttribute] = name
+	return shown
 }
 
 func (typedFormat) locate(field string) path.Path { return typed.Locate(field) }

@@ -60,6 +60,24 @@ func TestAccGeneratedConfigurationPlansNoChange(t *testing.T) {
 	f.expectNoWrites()
 }
 
+func TestAccGeneratedConfigurationKeepsTheLayoutOfJSONText(t *testing.T) {
+	f := newFixture(t, importBlock("agentplane_deployment.a", "NAME"))
+	f.deployElsewhere(`{name: NAME, model: o/m, instructions: "[1, 2]", tools: [{name: t, description: '{ "b": "<", "a": 1 }'}]}`)
+	f.Must("plan", "-generate-config-out=generated.tf")
+	f.adopt(1)
+	f.Write("generated.tf", strings.Replace(f.Read("generated.tf"), "o/m", "o/other", 1))
+	f.Apply()
+	f.ExpectNoChanges()
+	f.expectDefinition("NAME", "o/other", "[1, 2]")
+
+	t.Log("once a text has been written here, its layout counts")
+	for _, text := range []string{"[1, 3]", "[1,3]"} {
+		f.Write("generated.tf", f.named(typed("a", "NAME", `instructions = "`+text+`"`)))
+		f.Apply()
+		f.expectDefinition("NAME", text)
+	}
+}
+
 func TestAccImportIntoHandWrittenConfiguration(t *testing.T) {
 	f := newFixture(t, ""+
 		importBlock("agentplane_deployment.sdk", "NAME_sdk")+typed("sdk", "NAME_sdk", `
@@ -108,6 +126,9 @@ func TestAccQueryGeneratesConfiguration(t *testing.T) {
 				listed.ExpectOutput("Warning: This agent needs agentplane_deployment_manifest")
 			}
 			f.adopt(want)
+			listed.ExpectNoOutput("Not all agents")
+			f.Write("all.tfquery.hcl", strings.Replace(f.Read("all.tfquery.hcl"), "config {", "limit = 2\nconfig {", 1))
+			f.Must("query").ExpectOutput("5 agents match, and the limit is 2")
 		})
 	}
 }

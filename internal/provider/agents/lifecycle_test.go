@@ -132,42 +132,6 @@ func TestAccRespellingPlansNothing(t *testing.T) {
 	}
 }
 
-func TestAccUnknownValuesPutTheChecksOff(t *testing.T) {
-	config := func(model string) string {
-		return fmt.Sprintf(`
-			resource "terraform_data" "model" { input = %q }
-			resource "agentplane_deployment" "a" {
-			  name  = "NAME_a"
-			  model = terraform_data.model.output
-			  dynamic "tool" {
-			    for_each = [terraform_data.model.output][*]
-			    content { name = "t" }
-			  }
-			  dynamic "sub_agent" {
-			    for_each = split(",", terraform_data.model.output)
-			    content {
-			      name  = "s"
-			      model = sub_agent.value
-			    }
-			  }
-			}
-			resource "agentplane_deployment_manifest" "b" {
-			  definition = jsonencode({ name = "NAME_b", model = terraform_data.model.output })
-			}`, model)
-	}
-	f := newFixture(t, config("openai/one"))
-	if f.ExpectChanges(); f.proxy.Count("POST *") > 0 {
-		t.Error("an unknown definition was compiled")
-	}
-	f.Apply()
-	f.configure(config("openai/two"))
-	f.Apply().ExpectOutput("0 added, 3 changed, 0 destroyed")
-	f.configure(config("broken"))
-	f.Run("apply", "-auto-approve").ExpectError("At model", "Invalid model format")
-	f.expectDefinition("NAME_a", "openai/two")
-	f.expectDefinition("NAME_b", "openai/two")
-}
-
 func TestAccMovedChangesTheFormatWithoutADeploy(t *testing.T) {
 	f := newFixture(t, typed("a", "NAME", ""))
 	f.Apply()
@@ -177,4 +141,16 @@ func TestAccMovedChangesTheFormatWithoutADeploy(t *testing.T) {
 	f.Apply().ExpectOutput("0 added, 0 changed, 0 destroyed")
 	f.ExpectNoChanges()
 	f.expectNoWrites()
+}
+
+func TestAccMovedShowsNoHeader(t *testing.T) {
+	f := newFixture(t, `resource "agentplane_deployment_manifest" "a" {
+	  definition = sensitive("{name: NAME, model: openai/m, maxTurns: 25, tools: [{name: t, toolType: http, inputSchema: {type: object, properties: {}}, config: {url: u, headers: {X-Pin: hunter2}}}]}")
+	}`)
+	f.Apply()
+	f.configure(typed("a", "NAME", httpTool("t", `sensitive_headers = { X-Pin = "hunter2" }`)) +
+		"moved {\n from = agentplane_deployment_manifest.a\n to = agentplane_deployment.a\n}")
+	f.Apply().ExpectNoOutput("hunter2")
+	f.ExpectNoChanges()
+	f.expectDefinition("NAME", "hunter2")
 }

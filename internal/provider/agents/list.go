@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
+	"terraform-provider-agentplane/internal/agent"
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/parallel"
@@ -45,7 +46,7 @@ func (r *deployment) List(ctx context.Context, req list.ListRequest, stream *lis
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
 	}
-	stream.Results = func(yield func(list.ListResult) bool) {
+	stream.Results = core.WarnOfLimit(req, core.Agent, len(agents), func(yield func(list.ListResult) bool) {
 		for batch := range slices.Chunk(agents, parallel.Limit) {
 			// Each result carries its own error, so only a cancellation leaves one out.
 			results, _ := parallel.Map(ctx, batch, func(ctx context.Context, a conductor.AgentSummary) (*list.ListResult, error) {
@@ -57,7 +58,7 @@ func (r *deployment) List(ctx context.Context, req list.ListRequest, stream *lis
 				}
 			}
 		}
-	}
+	})
 }
 
 // listResult is nil for an agent that has just been deleted, and holds only a warning for one that is left out.
@@ -75,7 +76,7 @@ func (r *deployment) listResult(ctx context.Context, req list.ListRequest, name 
 	}
 	state[nameAttribute] = core.String(name)
 
-	seen, err := r.adopt(ctx, state, name)
+	seen, err := r.adopt(ctx, state, name, (*agent.Definition).WithoutCredentials)
 	if unfit, ok := errors.AsType[finding.List](err); ok {
 		return &list.ListResult{Diagnostics: diag.Diagnostics{diag.NewWarningDiagnostic(unfit[0].Summary, unfit[0].Detail)}}
 	}

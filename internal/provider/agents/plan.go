@@ -42,6 +42,9 @@ func (r *deployment) Plan(ctx context.Context, planned, prior core.Object, priva
 		intent.Had = []string{deployed.Name}
 	}
 	if planned != nil {
+		if prior != nil {
+			core.KeepGenerated(ctx, private, func() bool { return r.format.keepReencoded(planned, prior) || !planned.Known() }, diags)
+		}
 		record := r.plan(ctx, planned, prior, deployed, diags)
 		if diags.HasError() {
 			return

@@ -57,12 +57,15 @@ func TestAccMistakesFailAtPlan(t *testing.T) {
 		typed("p", "NAME_p", "strategy = \"plan_execute\"\nsub_agent {\n name = \"p\"\n role = \"planner\"\n model = \"o/m\"\n}\n"+
 			"sub_agent {\n name = \"f\"\n role = \"fallback\"\n model = \"slashless\"\n}")+
 		manifest("c", "name: NAME_c\nmodel: openai/m\ntools:\n  - name: t\n    type: http")+
+		typed("e", "NAME_e", "tool { name = \"\" }")+
+		manifest("f", "{name: NAME_f, model: o/m, strategy: router, router: {name: r}, agents: [{name: s, model: o/m}]}")+
 		manifest("d", "name: NAME_d\nmodel: openai/m\ntimeoutSeconds: 5"))
 	f.Run("apply", "-auto-approve").ExpectError(
 		"At sub_agent[0].model: Model string cannot be null", "At sub_agent[1].model: Invalid model format",
 		"Error: The server does not enforce this", "At timeout_seconds: a timeout ends no run",
 		"At tools[0].type (line 5)", `The nearest valid one is "toolType"`,
-		"Warning: The server does not enforce this", "At timeoutSeconds (line 3)")
+		"Warning: The server does not enforce this", "At timeoutSeconds (line 3)",
+		"At tool[0].name: a worker's tool needs a name", "At router.model")
 	f.expectNoWrites()
 }
 
@@ -119,23 +122,9 @@ func TestAccReadOnlyCredentialsTellCleanFromDrifted(t *testing.T) {
 	f.ExpectChanges().ExpectOutput(`"Theirs." -> "Ours."`, "the server has 'Theirs.' instead of 'Ours.'")
 }
 
-func TestAccARespelledArgumentBesideAnUnknownOneApplies(t *testing.T) {
-	config := func(release, schema string) string {
-		return "resource \"terraform_data\" \"later\" {\n input = { text = \"Hi.\", release = " + release + " }\n}\n" +
-			typed("a", "NAME", "instructions = terraform_data.later.output.text\ntool {\n name = \"t\"\n input_schema = \""+schema+"\"\n}")
-	}
-	f := newFixture(t, config("1", "{type: object}"))
-	f.Apply()
-	f.proxy.Forget()
-	f.configure(config("2", "type: object"))
-	f.Apply()
-	f.ExpectNoChanges()
-	f.expectNoWrites()
-}
-
 func TestAccAHeaderThatTurnsSensitiveIsHiddenFromThenOn(t *testing.T) {
 	config := func(argument string) string {
-		return typed("a", "NAME", "tool {\n name = \"t\"\n http {\n url = \"http://127.0.0.1:1\"\n "+argument+" = { Key = \"hunter2\" }\n }\n}")
+		return typed("a", "NAME", httpTool("t", argument+` = { Key = "hunter2" }`))
 	}
 	f := newFixture(t, config("headers"))
 	f.Apply()

@@ -26,7 +26,12 @@ func (r *deployment) Refresh(ctx context.Context, state core.Object, private cor
 	var seen agent.Observation
 	var err error
 	if importing {
-		seen, err = r.adopt(ctx, state, deployed.Name)
+		mask := (*agent.Definition).WithoutCredentials
+		if core.LoadPrivate[bool](ctx, private, movedKey, diags) {
+			mask = (*agent.Definition).WithoutHeaders
+		}
+		seen, err = r.adopt(ctx, state, deployed.Name, mask)
+		core.MarkImported(ctx, private, diags)
 	} else {
 		seen, err = r.refresh(ctx, state, deployed)
 	}
@@ -66,23 +71,28 @@ func (r *deployment) showChanges(state core.Object, seen *agent.Observation) {
 		return
 	}
 	followed := maps.Clone(state)
-	r.format.follow(followed, held, seen.Live)
-	if shown, err := r.format.definition(followed); err == nil {
-		maps.Copy(state, followed)
-		held = shown
+	if masked := r.format.follow(followed, held, seen.Live); masked != nil {
+		if shown, err := r.format.definition(followed); err == nil {
+			maps.Copy(state, followed)
+			seen.CompareMasked(shown, masked)
+			return
+		}
 	}
 	seen.Compare(held)
 }
 
 // adopt fills a state that has only a name from the server.
-func (r *deployment) adopt(ctx context.Context, state core.Object, name string) (agent.Observation, error) {
+func (r *deployment) adopt(ctx context.Context, state core.Object, name string, mask func(*agent.Definition) *agent.Definition) (agent.Observation, error) {
 	seen, err := r.Session.Agents.Import(ctx, name)
 	if err != nil || seen.Gone {
 		return seen, err
 	}
 	state[expansionAttribute] = tftypes.NewValue(tftypes.Bool, len(seen.Live.CheckExpansion()) > 0)
-	return seen, r.format.adopt(state, seen.Live.WithoutCredentials())
+	return seen, r.format.adopt(state, mask(seen.Live))
 }
+
+// movedKey has the import after a move mask every header, since the old format may have kept any of them sensitive.
+const movedKey = "moved"
 
 // MoveState lets a moved block change an agent's format. The refresh that follows imports it.
 func (r *deployment) MoveState(context.Context) []resource.StateMover {
@@ -98,5 +108,6 @@ func (r *deployment) MoveState(context.Context) []resource.StateMover {
 		}
 		resp.Diagnostics.Append(resp.TargetState.SetAttribute(ctx, path.Root(nameAttribute), source.Name)...)
 		resp.Diagnostics.Append(core.SetIdentity(ctx, resp.TargetIdentity, source.Name)...)
+		core.StorePrivate(ctx, resp.TargetPrivate, movedKey, true, &resp.Diagnostics)
 	}}}
 }

@@ -1,8 +1,8 @@
 package agents
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -68,19 +68,13 @@ const recordKey = "record"
 
 // loadRecord gives a record with just the name for a state that has none yet.
 func loadRecord(ctx context.Context, private core.Private, state core.Object, diags *diag.Diagnostics) agent.Record {
-	record := agent.Record{Name: core.Plain[string](state[nameAttribute])}
-	saved, problems := private.GetKey(ctx, recordKey)
-	if diags.Append(problems...); saved != nil {
-		core.Failed(diags, "Cannot read the agent's private state", json.Unmarshal(saved, &record))
-	}
+	record := core.LoadPrivate[agent.Record](ctx, private, recordKey, diags)
+	record.Name = cmp.Or(record.Name, core.Plain[string](state[nameAttribute]))
 	return record
 }
 
 func saveRecord(ctx context.Context, private core.Private, record agent.Record, diags *diag.Diagnostics) {
-	saved, err := json.Marshal(record)
-	if !core.Failed(diags, "Cannot write the agent's private state", err) {
-		diags.Append(private.SetKey(ctx, recordKey, saved)...)
-	}
+	core.StorePrivate(ctx, private, recordKey, record, diags)
 }
 
 // setComputed makes the computed attributes describe a record.

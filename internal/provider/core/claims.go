@@ -87,13 +87,14 @@ func (c *Claims) Record(intent Intent) finding.List {
 }
 
 func (k claimKey) compare(a, b use, conflicts *finding.List) {
+	advice := map[Kind]string{Schedule: " If it is a stray of an agentplane_schedules_exclusive, add it to schedule_names."}
 	switch {
 	case a == b && (a.destroyed || a.child != ""):
 	case a.destroyed || b.destroyed:
 		conflicts.Errorf("", "One resource destroys what another deploys",
 			"This plan both destroys and deploys the %s %q, and could leave it deleted. If the resource changed its address, add a "+
 				"moved block. Otherwise let go of the old one with a removed block that has destroy = false (in a fleet, with "+
-				"release), and import or adopt it in its new place; or destroy it in an apply of its own.", k.kind, k.name)
+				"release), and import or adopt it in its new place; or destroy it in an apply of its own.%s", k.kind, k.name, advice[k.kind])
 	case a.child != "" && b.child != "":
 		conflicts.Errorf("", "Parents disagree on a shared child",
 			"Two agents define the inline child %q differently, and the server keeps one definition per name. "+
@@ -112,12 +113,6 @@ func (c *Claims) Marker() []byte {
 		c.marker = []byte(strconv.Quote(rand.Text()))
 	}
 	return c.marker
-}
-
-// Private is a resource's private state. The framework's own type for it is internal.
-type Private interface {
-	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
-	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
 // RecordPlan records a resource's intent from its plan. Terraform plans a replacement twice and

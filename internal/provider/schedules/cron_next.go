@@ -3,9 +3,10 @@ package schedules
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework-validators/int64validator"
 	"github.com/hashicorp/terraform-plugin-framework/function"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -37,10 +38,7 @@ func (cronNext) Definition(_ context.Context, _ function.DefinitionRequest, resp
 			function.StringParameter{
 				Name: "after", MarkdownDescription: "An RFC 3339 time, exclusive. `plantimestamp()` gives the present, and a result that changes over time.",
 			},
-			function.Int64Parameter{
-				Name: "count", MarkdownDescription: "How many firings to return, from 1 to 10,000.",
-				Validators: []function.Int64ParameterValidator{int64validator.Between(1, maxFirings)},
-			},
+			function.Float64Parameter{Name: "count", MarkdownDescription: "How many firings to return, from 1 to 10,000."},
 		},
 		Return: function.ListReturn{ElementType: types.StringType},
 	}
@@ -49,7 +47,7 @@ func (cronNext) Definition(_ context.Context, _ function.DefinitionRequest, resp
 func (cronNext) Run(ctx context.Context, req function.RunRequest, resp *function.RunResponse) {
 	var (
 		cronText, zoneName, afterText string
-		count                         int
+		count                         float64
 	)
 	if resp.Error = req.Arguments.Get(ctx, &cronText, &zoneName, &afterText, &count); resp.Error != nil {
 		return
@@ -61,14 +59,18 @@ func (cronNext) Run(ctx context.Context, req function.RunRequest, resp *function
 	}
 	zone, zoneErr := cron.LoadZone(zoneName)
 	after, afterErr := schedule.ParseInstant(afterText)
-	for position, err := range []error{cronErr, zoneErr, afterErr} {
+	var countErr error
+	if count < 1 || count > maxFirings || count != math.Trunc(count) {
+		countErr = fmt.Errorf("it must be a whole number between 1 and %d, not %v", maxFirings, count)
+	}
+	for position, err := range []error{cronErr, zoneErr, afterErr, countErr} {
 		if err != nil {
 			resp.Error = function.NewArgumentFuncError(int64(position), err.Error())
 			return
 		}
 	}
 	firings := []string{}
-	for t := after.In(zone); !never && len(firings) < count; {
+	for t := after.In(zone); !never && len(firings) < int(count); {
 		var ok bool
 		if t, ok = expression.Next(t); !ok || t.Year() > lastYear {
 			break

@@ -80,6 +80,7 @@ func TestAccCronNext(t *testing.T) {
 		output "cron" { value = provider::agentplane::cron_next("@every 5m", "UTC", "2027-01-01T00:00:00Z", 1) }
 		output "zone" { value = provider::agentplane::cron_next("@daily", "Berlin", "2027-01-01T00:00:00Z", 1) }
 		output "after" { value = provider::agentplane::cron_next("@daily", "UTC", "today", 1) }
-		output "count" { value = provider::agentplane::cron_next("@daily", "UTC", "2027-01-01T00:00:00Z", 10001) }`)
-	w.Run("plan").ExpectError(`"*/5 * * * *"`, "Europe/Berlin", "RFC 3339", "between 1 and 10000")
+		output "count" { value = provider::agentplane::cron_next("@daily", "UTC", "2027-01-01T00:00:00Z", 10001) }
+		output "half" { value = provider::agentplane::cron_next("@daily", "UTC", "2027-01-01T00:00:00Z", 1.5) }`)
+	w.Run("plan").ExpectError(`"*/5 * * * *"`, "Europe/Berlin", "RFC 3339", "between 1 and 10000", "not 1.5")
 }

@@ -81,7 +81,7 @@ func (r *exclusiveResource) Plan(ctx context.Context, planned, prior core.Object
 		return
 	}
 	planned[straysAttribute] = core.Strings(nil)
-	strays := loadPrivate[map[string]string](ctx, private, strayAgentsKey, diags)
+	strays := core.LoadPrivate[map[string]string](ctx, private, strayAgentsKey, diags)
 
 	// What is not known yet may still name any stray's agent, or allow the stray.
 	rule, verb := ruleOf(planned), "deletes"
@@ -128,7 +128,7 @@ func (r *exclusiveResource) findStrays(ctx context.Context, state core.Object, p
 	}
 	names := slices.Sorted(maps.Keys(strays))
 	state[straysAttribute] = core.Strings(names)
-	storePrivate(ctx, private, strayAgentsKey, strays, diags)
+	core.StorePrivate(ctx, private, strayAgentsKey, strays, diags)
 	return names
 }
 
@@ -142,7 +142,7 @@ func (r *exclusiveResource) Update(ctx context.Context, req resource.UpdateReque
 	if core.Failed(&resp.Diagnostics, "Cannot delete a stray schedule", rule.Remove(ctx, client, shown)) {
 		return
 	}
-	storePrivate(ctx, resp.Private, strayAgentsKey, map[string]string{}, &resp.Diagnostics)
+	core.StorePrivate(ctx, resp.Private, strayAgentsKey, map[string]string{}, &resp.Diagnostics)
 	resp.State.Raw = req.Plan.Raw
 	if strays, err := rule.Strays(ctx, client); !core.Failed(&resp.Diagnostics, cannotList, err) {
 		warnOfNewStrays(slices.Sorted(maps.Keys(strays)), &resp.Diagnostics)

@@ -122,6 +122,18 @@ func TestAccImportIntoConfigurationThatMeansTheSame(t *testing.T) {
 	}
 }
 
+func TestAccAnImportedJSONPromptStaysBesideAnUnknownValue(t *testing.T) {
+	s := newStage(t)
+	s.Save(s.Name("s"), func(r scheduletest.Record) { r.Input()["prompt"] = `{ "q": 1 }` })
+	for release := range 2 {
+		s.Config(s.importBlock("s") + s.block("s", "s", "cron = terraform_data.late.output.cron", "prompt = jsonencode({ q = 1 })") +
+			fmt.Sprintf(`resource "terraform_data" "late" { input = { cron = "0 0 1 1 *", release = %d } }`, release))
+		s.Apply()
+		s.ExpectNoChanges()
+	}
+	s.ExpectWrites(0)
+}
+
 func TestAccImportCommand(t *testing.T) {
 	s := newStage(t)
 	s.Config(s.block("s", "s", `cron = "@yearly"`))

@@ -56,22 +56,13 @@ func (l *scheduleList) List(ctx context.Context, req list.ListRequest, stream *l
 		stream.Results = list.ListResultsStreamDiagnostics(diags)
 		return
 	}
-	total := len(schedules)
-	if req.Limit > 0 {
-		schedules = schedules[:min(int64(total), req.Limit)]
-	}
-	stream.Results = func(yield func(list.ListResult) bool) {
-		for i, listed := range schedules {
-			result := listResult(ctx, req, listed)
-			if i == 0 && total > len(schedules) {
-				result.Diagnostics.AddWarning("Not all schedules are listed",
-					fmt.Sprintf("%d schedules match, and the limit is %d. Raise limit in the list block.", total, req.Limit))
-			}
-			if !yield(result) {
+	stream.Results = core.WarnOfLimit(req, core.Schedule, len(schedules), func(yield func(list.ListResult) bool) {
+		for _, listed := range schedules {
+			if !yield(listResult(ctx, req, listed)) {
 				return
 			}
 		}
-	}
+	})
 }
 
 func listSchedules(ctx context.Context, session *core.Session, config filterModel, diags *diag.Diagnostics) []schedule.Listed {

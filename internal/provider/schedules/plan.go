@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-agentplane/internal/document"
 	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/provider/core"
 	"terraform-provider-agentplane/internal/provider/direct"
@@ -46,13 +47,15 @@ func (r *scheduleResource) Plan(ctx context.Context, planned, prior core.Object,
 		r.Session.Claims.RecordPlan(ctx, private, core.Intent{Kind: core.Schedule, Had: state.knownName(), Wants: config.knownName()}, diags)
 	}
 	if config == nil {
+		guardPause(ctx, private, false, diags)
 		return
 	}
 	plan := config.withDefaults()
 	if state == nil {
 		r.planCreate(ctx, plan, private, diags)
 	} else {
-		r.planUpdate(plan, state, loadPrivate[memory](ctx, private, memoryKey, diags), planned.Known(), diags)
+		core.KeepGenerated(ctx, private, func() bool { return plan.keepReencoded(state) || !planned.Known() }, diags)
+		r.planUpdate(plan, state, core.LoadPrivate[memory](ctx, private, memoryKey, diags), planned.Known(), diags)
 	}
 	direct.SetModel(ctx, planned, plan)
 }
@@ -71,9 +74,13 @@ func (r *scheduleResource) planCreate(ctx context.Context, plan *scheduleModel, 
 	replaced := r.seen.find(r.Session, spec.Name)
 	core.Failed(diags, replaceSummary, replaced.observed.CheckReplace(replaced.record, nil))
 	// Without a refresh, the replacement of a tainted schedule looks like any create, so each one sets the guard.
-	remembered := loadPrivate[memory](ctx, private, memoryKey, diags)
-	remembered.GuardPause = true
-	storePrivate(ctx, private, memoryKey, remembered, diags)
+	guardPause(ctx, private, true, diags)
+}
+
+func guardPause(ctx context.Context, private core.Private, guard bool, diags *diag.Diagnostics) {
+	remembered := core.LoadPrivate[memory](ctx, private, memoryKey, diags)
+	remembered.GuardPause = guard
+	core.StorePrivate(ctx, private, memoryKey, remembered, diags)
 }
 
 func (r *scheduleResource) planUpdate(plan, state *scheduleModel, remembered memory, allKnown bool, diags *diag.Diagnostics) {
@@ -94,7 +101,7 @@ func (r *scheduleResource) planUpdate(plan, state *scheduleModel, remembered mem
 
 	mirrored := remembered.Imported && plan.Paused.IsNull()
 	switch {
-	case (plan.sameArguments(state) || remembered.Imported && plan.isGeneratedFrom(state)) && (mirrored || plan.Paused.Equal(state.Paused)):
+	case plan.sameArguments(state) && (mirrored || plan.Paused.Equal(state.Paused)):
 		*plan = *state
 	case mirrored && !allKnown:
 		plan.Paused = types.BoolUnknown() // at apply there may turn out to be no change
@@ -146,18 +153,16 @@ func (m *scheduleModel) keepSpelling(prior schedule.Spec) {
 	})
 }
 
-// isGeneratedFrom reports whether the arguments are the state's, as generated configuration has them.
-// Terraform writes any text that holds JSON as a call of jsonencode, which loses its layout.
-func (m *scheduleModel) isGeneratedFrom(state *scheduleModel) bool {
-	restored := *m
+// keepReencoded gives the texts that are the state's, passed through jsonencode, their layout back.
+func (m *scheduleModel) keepReencoded(state *scheduleModel) (kept bool) {
 	for attribute, stored := range map[*types.String]types.String{
-		&restored.Prompt: state.Prompt, &restored.Description: state.Description, &restored.CorrelationID: state.CorrelationID,
+		&m.Prompt: state.Prompt, &m.Description: state.Description, &m.CorrelationID: state.CorrelationID,
 	} {
-		if schedule.IsReencoded(attribute.ValueString(), stored.ValueString()) {
-			*attribute = stored
+		if document.IsReencoded(attribute.ValueString(), stored.ValueString()) {
+			*attribute, kept = stored, true
 		}
 	}
-	return restored.sameArguments(state)
+	return kept
 }
 
 func (m *scheduleModel) editAlsoAt(edit func(int, *timingModel)) {

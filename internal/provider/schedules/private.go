@@ -1,35 +1,6 @@
 package schedules
 
-import (
-	"context"
-	"encoding/json"
-
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-
-	"terraform-provider-agentplane/internal/provider/core"
-	"terraform-provider-agentplane/internal/schedule"
-)
-
-func loadPrivate[T any](ctx context.Context, private core.Private, key string, diags *diag.Diagnostics) T {
-	var value T
-	data, more := private.GetKey(ctx, key)
-	diags.Append(more...)
-	if len(data) > 0 {
-		if err := json.Unmarshal(data, &value); err != nil {
-			diags.AddError("Cannot read the resource's private state", err.Error())
-		}
-	}
-	return value
-}
-
-func storePrivate[T any](ctx context.Context, private core.Private, key string, value T, diags *diag.Diagnostics) {
-	data, err := json.Marshal(value)
-	if err != nil {
-		diags.AddError("Cannot write the resource's private state", err.Error())
-		return
-	}
-	diags.Append(private.SetKey(ctx, key, data)...)
-}
+import "terraform-provider-agentplane/internal/schedule"
 
 // memory is what a schedule keeps in private state.
 type memory struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-agentplane/internal/provider/core"
 	"terraform-provider-agentplane/internal/provider/direct"
@@ -50,7 +51,7 @@ func (r *scheduleResource) Create(ctx context.Context, req resource.CreateReques
 		return
 	}
 	plan.setPause(outcome.Observed)
-	storePrivate(ctx, resp.Private, memoryKey, memory{UnmarkedPause: outcome.Pause.Unmarked}, &resp.Diagnostics)
+	core.StorePrivate(ctx, resp.Private, memoryKey, memory{UnmarkedPause: outcome.Pause.Unmarked}, &resp.Diagnostics)
 	resp.Diagnostics.Append(core.SetIdentity(ctx, resp.Identity, spec.Name)...)
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 }
@@ -59,7 +60,7 @@ func (r *scheduleResource) Create(ctx context.Context, req resource.CreateReques
 func (r *scheduleResource) Refresh(ctx context.Context, attributes core.Object, private core.Private, diags *diag.Diagnostics) core.Object {
 	state := direct.GetModel[scheduleModel](ctx, attributes)
 	name, importing := state.Name.ValueString(), state.Agent.IsNull()
-	remembered := loadPrivate[memory](ctx, private, memoryKey, diags)
+	remembered := core.LoadPrivate[memory](ctx, private, memoryKey, diags)
 	if diags.HasError() || !importing && r.Session.SkipRefresh(diags) || r.Session.NeedConductor(diags) == nil {
 		return attributes
 	}
@@ -71,6 +72,9 @@ func (r *scheduleResource) Refresh(ctx context.Context, attributes core.Object, 
 		return nil
 	}
 	remembered = memory{Imported: remembered.Imported || importing, UnmarkedPause: remembered.UnmarkedPause && observed.Paused}
+	if importing {
+		core.MarkImported(ctx, private, diags)
+	}
 	if remembered.Imported {
 		state.setSpec(observed.Import().SpelledLike(state.spec()))
 	} else {
@@ -78,7 +82,7 @@ func (r *scheduleResource) Refresh(ctx context.Context, attributes core.Object, 
 	}
 	state.setPause(observed)
 	r.seen.note(r.Session, name, observed, remembered.pause(state))
-	storePrivate(ctx, private, memoryKey, remembered, diags)
+	core.StorePrivate(ctx, private, memoryKey, remembered, diags)
 	direct.SetModel(ctx, attributes, state)
 	return attributes
 }
@@ -87,26 +91,27 @@ func (r *scheduleResource) Update(ctx context.Context, req resource.UpdateReques
 	var plan, state scheduleModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	remembered := core.LoadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
 	client := r.Session.NeedConductor(&resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return
 	}
 	spec := plan.spec()
 	resp.Diagnostics.Append(core.SetIdentity(ctx, resp.Identity, spec.Name)...)
-	outcome, err := schedule.Update(ctx, client, spec, remembered.pause(&state), schedule.Options{})
+	outcome, err := schedule.Update(ctx, client, spec, remembered.pause(&state), schedule.Options{RunningBefore: state.Paused.Equal(types.BoolValue(false))})
+	core.Report(&resp.Diagnostics, outcome.Warnings, locate)
 	if core.FailedAt(&resp.Diagnostics, fmt.Sprintf("Cannot update schedule %q", spec.Name), err, locate) {
 		return
 	}
 	plan.setPause(outcome.Observed)
-	storePrivate(ctx, resp.Private, memoryKey, memory{UnmarkedPause: outcome.Pause.Unmarked}, &resp.Diagnostics)
+	core.StorePrivate(ctx, resp.Private, memoryKey, memory{UnmarkedPause: outcome.Pause.Unmarked}, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 }
 
 func (r *scheduleResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state scheduleModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
-	remembered := loadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
+	remembered := core.LoadPrivate[memory](ctx, req.Private, memoryKey, &resp.Diagnostics)
 	client := r.Session.NeedConductor(&resp.Diagnostics)
 	if resp.Diagnostics.HasError() {
 		return

@@ -191,6 +191,15 @@ func TestAccPausedIsEnforced(t *testing.T) {
 	s.Pause(name, "incident")
 	s.Apply().ExpectOutput("true -> false")
 	s.ExpectPause(name, false, "")
+
+	t.Log("no apply ends a pause that its plan did not show")
+	s.Config(s.yearly("s", "s", `paused = false`, `description = "New."`))
+	s.Must("plan", "-out=tfplan")
+	s.Pause(name, "incident")
+	s.Apply("tfplan").ExpectOutput("which the plan did not show")
+	s.ExpectPause(name, true, "incident")
+	s.Apply().ExpectOutput("true -> false")
+	s.ExpectPause(name, false, "")
 }
 
 func TestAccReplacingNeverEndsAnOperatorsPause(t *testing.T) {
@@ -209,6 +218,7 @@ func TestAccReplacingNeverEndsAnOperatorsPause(t *testing.T) {
 	state := s.Read("terraform.tfstate")
 	for _, planMadeBeforeThePause := range []string{"same", "renamed"} {
 		s.tryApply(planMadeBeforeThePause).ExpectError(refusal)
+		s.Write("refused.tfstate", s.Read("terraform.tfstate"))
 		s.Write("terraform.tfstate", state) // or the other plan is stale
 	}
 
@@ -225,6 +235,11 @@ func TestAccReplacingNeverEndsAnOperatorsPause(t *testing.T) {
 	if s.Stored(name) != nil {
 		t.Error("the old schedule is still there")
 	}
+
+	t.Log("a replacement that was refused does not stop a destroy")
+	s.Save(name, s.With(`{"paused": true}`))
+	s.Write("terraform.tfstate", s.Read("refused.tfstate"))
+	s.Must("destroy", "-auto-approve", "-refresh=false")
 }
 
 func TestAccUnknownValues(t *testing.T) {

@@ -111,7 +111,6 @@ resource "agentplane_deployment" "team" {
     dynamic "gate" {
       for_each = each.key == "sequential" ? [1] : []
       content {
-        type = "text_contains"
         text = "STOP"
       }
     }

@@ -21,7 +21,23 @@ func Describe(arguments core.Object, definition *agent.Definition) {
 	maps.Copy(arguments, d.object(root, withRolesListed(definition.Config()), arguments))
 }
 
-// decoder knows which headers the user keeps sensitive, so that none turns plain when tools shift.
+// Displaces reports that describing the server's definition would show a text of the held one at another address.
+// Terraform ties sensitivity to the address, so it would print a sensitive variable's value there.
+func Displaces(held, live *agent.Definition) (displaced bool) {
+	ours, theirs := withRolesListed(held.Config()), withRolesListed(live.Config())
+	risky := map[string]bool{}
+	ours.Walk(func(path document.Path, value *document.Value) {
+		if text := value.Str(); text != "" && (theirs.At(path).Str() != text || agent.LooksSecret(text)) {
+			risky[text] = true
+		}
+	})
+	theirs.Walk(func(path document.Path, value *document.Value) {
+		displaced = displaced || risky[value.Str()] && ours.At(path).Str() != value.Str()
+	})
+	return displaced
+}
+
+// decoder knows which headers the user keeps sensitive, so that none turns plain in another tool.
 type decoder struct{ sensitive map[string]bool }
 
 func (d decoder) noteSensitive(fields []field, object core.Object) {

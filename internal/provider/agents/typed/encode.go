@@ -53,6 +53,9 @@ func (e *encoder) object(fields []field, object core.Object, at document.Path, i
 			}
 			e.put(f, list, at, into)
 		default:
+			if f.impliedType != "" {
+				into.Set("type", document.NewString(f.impliedType))
+			}
 			e.put(f, e.value(f, value, at), at, into)
 		}
 	}

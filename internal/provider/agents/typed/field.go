@@ -45,6 +45,8 @@ type field struct {
 	tagKey string
 	// switchesOn marks a block whose presence means "enabled": true.
 	switchesOn bool
+	// impliedType is the "type" that an argument gives its block.
+	impliedType string
 	// inputSchema is the default input_schema of a tool that has this block.
 	inputSchema string
 
@@ -127,6 +129,11 @@ func (f field) orSDK(sdk, server *document.Value) field {
 
 func (f field) enabling() field {
 	f.switchesOn = true
+	return f
+}
+
+func (f field) ofType(name string) field {
+	f.impliedType = name
 	return f
 }
 

@@ -68,26 +68,42 @@ func (f field) mapInstances(value tftypes.Value, change func(int, core.Object)) 
 	return tftypes.NewValue(f.tfType, changed)
 }
 
-// KeepSpelling plans no change for a document or a number that means what the prior one does. It looks
+// KeepSpelling plans no change for a document, a number or a collection that means what the prior one does. It looks
 // at each argument alone, so what it plans still holds at apply, when the others have become known.
-func KeepSpelling(planned, prior core.Object) { keepSpelling(root, planned, prior) }
+func KeepSpelling(planned, prior core.Object) {
+	keepWhere(root, planned, prior, func(f field, ours, theirs tftypes.Value) bool {
+		if f.kind != jsonObject && f.kind != childDefinition && f.kind != number && !f.isCollection() {
+			return false
+		}
+		meaning := f.meaning(ours)
+		return meaning != nil && document.Equal(meaning, f.meaning(theirs))
+	})
+}
 
-func keepSpelling(fields []field, planned, prior core.Object) {
+// KeepReencoded does the same for texts that are the prior ones passed through jsonencode, and reports whether there are any.
+func KeepReencoded(planned, prior core.Object) (kept bool) {
+	keepWhere(root, planned, prior, func(f field, ours, theirs tftypes.Value) bool {
+		reencoded := f.kind == text && document.IsReencoded(core.Plain[string](ours), core.Plain[string](theirs))
+		kept = kept || reencoded
+		return reencoded
+	})
+	return kept
+}
+
+func keepWhere(fields []field, planned, prior core.Object, same func(f field, ours, theirs tftypes.Value) bool) {
 	for _, f := range fields {
 		ours, theirs := planned[f.name], prior[f.name]
 		switch {
-		case ours.IsNull() || theirs.IsNull() || !ours.IsKnown():
+		case ours.IsNull() || theirs.IsNull():
 		case f.isBlock():
 			priors := f.instances(theirs)
 			planned[f.name] = f.mapInstances(ours, func(i int, instance core.Object) {
 				if i < len(priors) {
-					keepSpelling(f.fields, instance, core.Attributes(priors[i]))
+					keepWhere(f.fields, instance, core.Attributes(priors[i]), same)
 				}
 			})
-		case f.kind == jsonObject || f.kind == childDefinition || f.kind == number:
-			if meaning := f.meaning(ours); meaning != nil && document.Equal(meaning, f.meaning(theirs)) {
-				planned[f.name] = theirs
-			}
+		case ours.IsFullyKnown() && same(f, ours, theirs):
+			planned[f.name] = theirs
 		}
 	}
 }

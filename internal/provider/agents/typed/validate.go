@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
 	"terraform-provider-agentplane/internal/document"
 	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/provider/core"
@@ -75,7 +77,7 @@ func (f field) instancePath(parent document.Path, i int) document.Path {
 func validateChoice(names []string, object core.Object, at document.Path, needed bool, findings *finding.List) {
 	var given []string
 	for _, name := range names {
-		if !object[name].IsKnown() {
+		if isUndecided(object[name]) {
 			return
 		}
 		if !object[name].IsNull() {
@@ -88,6 +90,20 @@ func validateChoice(names []string, object core.Object, at document.Path, needed
 	case len(given) == 0 && needed:
 		findings.Errorf(at.String(), invalidArguments, "At %s: give one of %s.", at, strings.Join(names, ", "))
 	}
+}
+
+// isUndecided reports a value that may yet turn out to be left out. Terraform sends a single dynamic block
+// whose for_each is not known as one that is there, with all that it sets unknown.
+func isUndecided(value tftypes.Value) bool {
+	if _, isBlock := value.Type().(tftypes.Object); !isBlock || !value.IsKnown() {
+		return !value.IsKnown()
+	}
+	for _, attribute := range core.Attributes(value) {
+		if attribute.IsKnown() && !attribute.IsNull() {
+			return false
+		}
+	}
+	return !value.IsFullyKnown()
 }
 
 // validateExternal refuses what the server would store and ignore, since the named agent has its own.
