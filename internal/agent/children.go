@@ -1,10 +1,5 @@
 package agent
 
-import (
-	"context"
-	"slices"
-)
-
 // storedChildren names the inline children of a stored agent, as deploy noted them.
 func storedChildren(agent *stored) []string {
 	if agent == nil {
@@ -16,36 +11,6 @@ func storedChildren(agent *stored) []string {
 			names = append(names, n.Get("config", "workflowName").Str())
 		}
 	})
-	return names
-}
-
-// references names the workflows that a definition calls without deploying them.
-func (d *Definition) references() []string {
-	names := d.Externals()
-	if d.Framework != "" {
-		return names
-	}
-	d.root().eachDeep(func(n node) {
-		if _, inline := n.inlineChild(); n.shape == toolShape && !inline {
-			names = append(names, n.Get("config", "workflowName").Str())
-		}
-	})
-	return slices.DeleteFunc(names, func(name string) bool { return CheckName(name) != nil })
-}
-
-// borrowedChildren names the inline children that a stored agent only calls by name, apart from those that it will go on
-// calling. It may be all that keeps them on the server.
-func (d *Deployer) borrowedChildren(ctx context.Context, agent *stored, staying []string) (names []string) {
-	if agent == nil {
-		return nil
-	}
-	// One that cannot be read stays, which harms nothing.
-	called, _ := d.readEach(ctx, slices.DeleteFunc(agent.native().references(), func(name string) bool { return slices.Contains(staying, name) }))
-	for name, workflow := range called {
-		if workflow != nil && workflow.isChild() {
-			names = append(names, name)
-		}
-	}
 	return names
 }
 

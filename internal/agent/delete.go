@@ -30,8 +30,7 @@ func (d *Deployer) Remove(ctx context.Context, record Record) (Removal, error) {
 	if err != nil {
 		return Removal{}, err
 	}
-	current := newestAgent(versions)
-	r := Removal{name: record.Name, children: slices.Concat(record.childNames(), storedChildren(current), d.borrowedChildren(ctx, current, nil))}
+	r := Removal{name: record.Name, children: slices.Concat(record.childNames(), storedChildren(newestAgent(versions)))}
 	for _, version := range versions {
 		if version.isChild() && version.version == deployedVersion {
 			// Another agent has deployed its inline child over ours, and may still need it.
@@ -52,7 +51,7 @@ func (d *Deployer) TidyUp(ctx context.Context, removals ...Removal) (warnings fi
 	for _, r := range removals {
 		names, children, warnings = append(names, r.name), append(children, r.children...), append(warnings, r.warnings...)
 	}
-	return slices.Concat(warnings, d.sweep(ctx, children), d.danglingSchedules(ctx, names))
+	return slices.Concat(warnings, d.Sweep(ctx, children), d.danglingSchedules(ctx, names))
 }
 
 func (d *Deployer) danglingSchedules(ctx context.Context, agents []string) (warnings finding.List) {

@@ -64,7 +64,7 @@ func (d *Deployer) write(ctx context.Context, plan *Plan, previous Record, mayWr
 		ctx, cancel = afterFailure(ctx)
 		defer cancel()
 	}
-	return Result{Record: record, Warnings: d.sweep(ctx, unused)}, err
+	return Result{Record: record, Warnings: d.Sweep(ctx, unused)}, err
 }
 
 // deploy also returns the children that may now have no parent.
@@ -103,9 +103,7 @@ func (d *Deployer) deploy(ctx context.Context, plan *Plan, previous Record, mayW
 		}
 	}
 	plan.written()
-	stays := slices.Concat(children, plan.definition.references())
-	dropped := slices.Concat(had, d.borrowedChildren(ctx, newestAgent(before[name]), stays))
-	return d.confirm(ctx, plan), slices.DeleteFunc(dropped, func(child string) bool { return slices.Contains(stays, child) }), nil
+	return d.confirm(ctx, plan), slices.DeleteFunc(had, func(child string) bool { return slices.Contains(children, child) }), nil
 }
 
 // checkOurs refuses to write over, or under, anything that appeared since the plan or is not an agent.

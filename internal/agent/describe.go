@@ -25,9 +25,37 @@ func Differences(wanted, server *Definition) []string {
 	if wanted.Framework != server.Framework {
 		return []string{fmt.Sprintf("framework: the server has %q instead of %q", server.Framework, wanted.Framework)}
 	}
-	var lines []string
+	return describeChanges(wanted, server, func(c document.Change) []string { return describeChange(c, wanted.Framework == "") })
+}
+
+// DifferingPaths is Differences without any value.
+func DifferingPaths(wanted, server *Definition) []string {
+	return describeChanges(wanted, server, func(c document.Change) []string {
+		text := secretDiffers
+		switch {
+		case c.Reordered:
+			text = "the server has another order"
+		case c.After == nil:
+			text = "the server lacks this"
+		case c.Before == nil:
+			text = "only the server has this"
+		}
+		return []string{c.Path.String() + ": " + text}
+	})
+}
+
+// describeChanges blames a header that is masked in the wanted definition only if nothing else differs, since it cannot be compared.
+func describeChanges(wanted, server *Definition, describe func(document.Change) []string) []string {
+	var lines, masked []string
 	for _, change := range document.Diff(wanted.normal, server.normal) {
-		lines = append(lines, describeChange(change, wanted.Framework == "")...)
+		if change.Before.Str() == Masked && change.After != nil {
+			masked = append(masked, describe(change)...)
+		} else {
+			lines = append(lines, describe(change)...)
+		}
+	}
+	if lines == nil {
+		lines = masked
 	}
 	return shortened(lines)
 }

@@ -45,15 +45,15 @@ func (o *Observation) Changed() bool {
 
 // Compare adds to the drift how a changed agent differs from the definition that state holds. While it
 // does, the record goes on describing what was deployed.
-func (o *Observation) Compare(held *Definition) { o.CompareMasked(held, o.Live) }
-
-// CompareMasked is Compare for a state that shows a changed header by the same mask as the given copy of Live.
-func (o *Observation) CompareMasked(held, live *Definition) {
-	if !o.Changed() {
-		return
+func (o *Observation) Compare(held *Definition) {
+	if o.Changed() {
+		o.NoteDifferences(Differences(held, o.Live))
 	}
-	lines := Differences(held, live)
-	if len(lines) == 0 {
+}
+
+// NoteDifferences is Compare for a caller that has its own way to describe them.
+func (o *Observation) NoteDifferences(lines []string) {
+	if !o.Changed() || len(lines) == 0 {
 		return
 	}
 	o.Drift = append(lines, o.Drift...)

@@ -62,6 +62,19 @@ func TestAChangedSecretShowsAsChanged(t *testing.T) {
 	}
 }
 
+func TestAMaskedHeaderIsBlamedOnlyIfNothingElseDiffers(t *testing.T) {
+	const keys = "instructions: %s, tools: [{name: t, config: {headers: {A: '%s'}}}]"
+	held := with(t, fmt.Sprintf(keys, "Ours.", agent.Masked))
+	for text, want := range map[string]string{
+		"Ours.":   "tools[0].config.headers.A: the server has another value, which is not shown",
+		"Theirs.": "instructions: the server has 'Theirs.' instead of 'Ours.'",
+	} {
+		if diff := cmp.Diff([]string{want}, agent.Differences(held, with(t, fmt.Sprintf(keys, text, "real")))); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
 func TestNoDifferenceQuotesAGeneratedKey(t *testing.T) {
 	source := rand.NewChaCha8([32]byte{1})
 	random := rand.New(source)

@@ -10,6 +10,9 @@ import (
 	"terraform-provider-agentplane/internal/parallel"
 )
 
+// LeftForSchedules is the summary of the warning about children that only a schedule keeps on the server.
+const LeftForSchedules = "Inline children were left for their schedules"
+
 // sweeper lets the deletions that are waiting share one pass over the server's workflows.
 type sweeper struct {
 	running sync.Mutex
@@ -17,9 +20,9 @@ type sweeper struct {
 	waiting []string
 }
 
-// sweep deletes those of the named inline children that nothing on the server refers to. A failure is
+// Sweep deletes those of the named inline children that nothing on the server refers to. A failure is
 // only a warning, since the change that the user asked for has been made.
-func (d *Deployer) sweep(ctx context.Context, names []string) (warnings finding.List) {
+func (d *Deployer) Sweep(ctx context.Context, names []string) (warnings finding.List) {
 	if len(names) == 0 {
 		return nil
 	}
@@ -42,7 +45,7 @@ func (d *Deployer) sweep(ctx context.Context, names []string) (warnings finding.
 			"Delete those that nothing uses.\n\n%s", strings.Join(names, ", "), err)
 	}
 	if len(scheduled) > 0 {
-		warnings.Warnf("", "Inline children were left for their schedules", "No agent has these children any more, but a schedule starts "+
+		warnings.Warnf("", LeftForSchedules, "No agent has these children any more, but a schedule starts "+
 			"them, so they were not deleted: %s.", strings.Join(scheduled, ", "))
 	}
 	return warnings

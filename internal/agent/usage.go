@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/document"
 )
 
@@ -20,7 +21,10 @@ func (d *Deployer) unusedChildren(ctx context.Context, names []string) (unused, 
 		return nil, nil, err
 	}
 	// A server with its scheduler off has none.
-	schedules, _ := d.client.ListSchedules(ctx, "")
+	schedules, err := d.client.ListSchedules(ctx, "")
+	if err != nil && !conductor.IsMissingRoute(err) {
+		return nil, nil, err
+	}
 	for _, schedule := range schedules {
 		if child := schedule.Run.Workflow; usage.deletable[child] {
 			usage.uses[noWorkflow] = append(usage.uses[noWorkflow], child)
@@ -41,6 +45,17 @@ func (d *Deployer) isOrphan(ctx context.Context, versions []*stored, fellows []s
 	}
 	unused, _, err := d.unusedChildren(ctx, fellows)
 	return slices.Contains(unused, versions[0].name()), err
+}
+
+// Orphans returns those of the names that only such a child holds, so that a deploy may take them.
+func (d *Deployer) Orphans(ctx context.Context, names []string) ([]string, error) {
+	holders, err := d.readEach(ctx, names)
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return holders[name] == nil || !holders[name].isChild() })
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	unused, _, err := d.unusedChildren(ctx, names)
+	return unused, err
 }
 
 // childUsage works out which candidates for deletion are needed by a workflow that stays.
@@ -71,6 +86,9 @@ func (u *childUsage) note(definition []byte) error {
 		called := value.Get("workflowName").Str()
 		if path.KeyFromEnd(0) == "subWorkflowParam" && value.Get("workflowDefinition") == nil {
 			called = value.Get("name").Str()
+		} else if !workflow.isAgent() && value.Is(document.String) {
+			// A plain workflow has many ways to start an agent, so any mention counts.
+			called = value.Text
 		}
 		if u.candidates[called] {
 			u.uses[name] = append(u.uses[name], called)

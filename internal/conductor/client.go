@@ -99,15 +99,15 @@ func (c *Client) explain(err error, used token) error {
 		return err
 	case status.Status == http.StatusUnauthorized, status.Status == http.StatusForbidden:
 		return fmt.Errorf("%w\n\n%s", err, c.authAdvice(used))
-	case isMissingRoute(err):
+	case IsMissingRoute(err):
 		return fmt.Errorf("%w\n\nThe server has no such route. Check the path in server_url, and that the server is Conductor 3.32 or "+
 			"later with conductor.integrations.ai.enabled and conductor.scheduler.enabled set to true", err)
 	}
 	return err
 }
 
-// isMissingRoute reports a feature that is off, an old server or a wrong base path.
-func isMissingRoute(err error) bool {
+// IsMissingRoute reports a feature that is off, an old server or a wrong base path.
+func IsMissingRoute(err error) bool {
 	return isNotFound(err, "No static resource")
 }
 

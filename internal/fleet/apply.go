@@ -49,6 +49,7 @@ func (s Server) Apply(ctx context.Context, prior State, config Config) (Result, 
 	})
 	if r.delete(ctx, plan.Deletions); !r.incomplete {
 		r.forget(plan.released)
+		r.sweepAgain(ctx, prior)
 	}
 	result := r.finish(prior, labels)
 	result.State.AllowExpansion = config.AllowExpansion || prior.AllowExpansion && !result.Done
@@ -150,7 +151,7 @@ func (r *run) writeSchedule(ctx context.Context, arguments schedule.Arguments, s
 	if step.isNew {
 		outcome, err = schedule.Create(ctx, r.Client, step.spec, options)
 	} else {
-		options.RunningBefore = held.Arguments[schedule.ArgPaused] == "false"
+		options.RunningBefore = held.Pause == nil
 		outcome, err = schedule.Update(ctx, r.Client, step.spec, held.pauseRecord(), options)
 	}
 	if errors.Is(err, schedule.ErrTaken) {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 
 	"terraform-provider-agentplane/internal/agent"
+	"terraform-provider-agentplane/internal/finding"
 	"terraform-provider-agentplane/internal/parallel"
 	"terraform-provider-agentplane/internal/schedule"
 )
@@ -61,6 +63,19 @@ func (r *run) deleteAgents(ctx context.Context, names []string) {
 		}
 	})
 	r.result.Findings = append(r.result.Findings, r.Agents.TidyUp(ctx, removals...)...)
+}
+
+// sweepAgain is for the children that an update had to leave for a schedule, which may have been changed or deleted since.
+func (r *run) sweepAgain(ctx context.Context, prior State) {
+	isAboutLeftChild := func(f finding.Finding) bool { return f.Summary == agent.LeftForSchedules }
+	if !slices.ContainsFunc(r.result.Findings, isAboutLeftChild) {
+		return
+	}
+	var children []string
+	for _, held := range prior.Agents {
+		children = slices.AppendSeq(children, maps.Keys(held.Record.Children()))
+	}
+	r.result.Findings = append(slices.DeleteFunc(r.result.Findings, isAboutLeftChild), r.Agents.Sweep(ctx, children)...)
 }
 
 func (r *run) forget(names Names) {

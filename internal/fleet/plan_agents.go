@@ -140,7 +140,13 @@ func (p agentPlanner) planAdoption(ctx context.Context, step *AgentStep, definit
 	seen, err := p.Server.Agents.Import(ctx, name)
 	if err != nil || seen.Gone {
 		refusals, err := sift(err)
-		step.findings = append(step.findings, refusals...)
+		var orphans []string
+		if refusals != nil {
+			orphans, err = p.Server.Agents.Orphans(ctx, []string{name})
+		}
+		if orphans == nil {
+			step.findings = append(step.findings, refusals...)
+		}
 		return false, err
 	}
 	step.adopted = &seen.Record

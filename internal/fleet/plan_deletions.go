@@ -29,15 +29,15 @@ func (p *Plan) planDeletions() {
 		p.Findings.Warnf(ArgRelease, "The fleet will release "+plural(p.released.count(), "object"),
 			"These stay on the server as they are, and this fleet no longer manages them.\n\n%s", p.released.describe(math.MaxInt))
 	}
-	if unnamed == 0 {
-		p.checkOrphans()
-		p.checkCallers()
-	}
 	if p.Deletions.count() == 0 {
 		return
 	}
 	p.checkRelease()
 	p.checkRenames()
+	if unnamed == 0 {
+		p.checkOrphans()
+		p.checkCallers()
+	}
 	// A definition whose name is not known yet may turn out to be one of the agents that seem to leave.
 	if p.checkLimits(max(len(p.Deletions.Agents)-unnamed, 0)) {
 		p.Findings = append(p.Findings, p.Deletions.Announce()...)

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +9,7 @@ import (
 
 // checkOrphans refuses to delete an agent that a schedule of the fleet goes on starting.
 func (p *Plan) checkOrphans() {
-	deleted, orphans := setOf(slices.Concat(p.Deletions.Agents, p.droppedChildren())), map[string][]string{}
+	deleted, orphans := setOf(p.Deletions.Agents), map[string][]string{}
 	for name, arguments := range p.config.Schedules {
 		if target := arguments[schedule.ArgAgent]; deleted[target] {
 			orphans[target] = append(orphans[target], name)
@@ -25,28 +24,6 @@ func (p *Plan) checkOrphans() {
 		p.Findings.Errorf(ArgSchedules, "Schedules would outlive their agent", "This plan deletes agents that schedules of the fleet still start, so "+
 			"every firing would fail. Remove the schedules too, or point them at other agents.\n\n%s", strings.Join(clipped(lines, maxListed), "\n"))
 	}
-}
-
-// droppedChildren lists the inline children that no agent will have any more, if that is known.
-func (p *Plan) droppedChildren() []string {
-	dropped, released := map[string]string{}, setOf(p.released.Agents)
-	for _, held := range p.prior.Agents {
-		if !released[held.Record.Name] {
-			maps.Copy(dropped, held.Record.Children())
-		}
-	}
-	for _, step := range p.Agents {
-		if !step.Complete {
-			return nil
-		}
-		for name := range step.Record.Workflows {
-			delete(dropped, name)
-		}
-	}
-	if p.config.Unknown.AllAgents {
-		return nil
-	}
-	return sortedKeys(dropped)
 }
 
 // checkCallers refuses to delete an agent that another of the fleet goes on calling. The server would notice only in a run.

@@ -176,8 +176,6 @@ func TestPauseRules(t *testing.T) {
 	s.ExpectPause(s.Name("renamed"), true, schedule.OwnPauseReason)
 
 	t.Log("paused = false ends only a pause that the plan has shown")
-	s.schedule("ours", "a", "paused", "false")
-	s.apply()
 	s.schedule("ours", "a", "paused", "false", "prompt", "Edited again.")
 	s.Pause(s.Name("ours"), "late")
 	result, err := s.tryApply(t.Context())
@@ -188,17 +186,35 @@ func TestPauseRules(t *testing.T) {
 	s.ExpectPause(s.Name("ours"), false, "")
 }
 
-func TestAScheduleDoesNotOutliveAnInlineChild(t *testing.T) {
+func TestAnInlineChildStaysAsLongAsItsSchedule(t *testing.T) {
 	s := newScene(t)
-	s.agent("a", "One.", s.Definition("kid", "Help."))
-	s.agent("b", "One.")
-	s.schedule("x", "kid")
+	s.agent("a", "One.", s.Definition("kept", "Help."), s.Definition("freed", "Help."))
+	s.schedule("x", "kept")
+	s.schedule("y", "freed")
 	s.apply()
 	s.agent("a", "One.")
-	testenv.ExpectError(t, s.plan().Findings.Err(), s.Name("kid")+" is started by "+s.Name("x"))
-	s.agent("b", "One.", s.Definition("kid", "Help."))
-	s.apply()
-	s.expectSettled()
+	delete(s.config.Schedules, s.Name("y"))
+	result, err := s.tryApply(t.Context())
+	testenv.Check(t, err)
+	expectWarning(t, result.Findings, "not deleted: "+s.Name("kept")+" (by "+s.Name("x")+").")
+	s.ExpectServer("a kept", "x")
+}
+
+func TestAFleetTakesTheNameOfAChildWithoutAParent(t *testing.T) {
+	for _, adopt := range []bool{false, true} {
+		t.Run(fmt.Sprint("adopt ", adopt), func(t *testing.T) {
+			s := newScene(t)
+			s.Server.Deploy(t, s.Definition("parent", "One.", s.Definition("kid", "Old.")))
+			s.config.Adopt = adopt
+			s.agent("kid", "New.")
+			_, err := s.tryApply(t.Context())
+			testenv.ExpectError(t, err, s.Name("kid"))
+
+			s.Server.Must(t, http.MethodDelete, "/metadata/workflow/"+s.Name("parent")+"/1", "")
+			s.apply()
+			s.expectSettled()
+		})
+	}
 }
 
 func TestAdoption(t *testing.T) {

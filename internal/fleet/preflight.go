@@ -65,9 +65,16 @@ func (p *Plan) newNames() (wanted Names) {
 }
 
 func (s Server) taken(ctx context.Context, wanted Names) (taken Names, err error) {
-	if taken.Agents, err = present(ctx, wanted.Agents, s.hasWorkflow, s.agentNames); err == nil {
-		taken.Schedules, err = present(ctx, wanted.Schedules, s.hasSchedule, s.scheduleNames)
+	held, err := present(ctx, wanted.Agents, s.hasWorkflow, s.agentNames)
+	if err != nil {
+		return taken, err
 	}
+	orphans, err := s.Agents.Orphans(ctx, held)
+	if err != nil {
+		return taken, err
+	}
+	_, taken.Agents = partition(held, setOf(orphans))
+	taken.Schedules, err = present(ctx, wanted.Schedules, s.hasSchedule, s.scheduleNames)
 	return taken, err
 }
 

@@ -18,7 +18,7 @@ type Options struct {
 	Adopt bool
 	// AgentExists spares the read that proves it, for a caller that has just deployed or seen the agent.
 	AgentExists bool
-	// RunningBefore means that the plan went from paused = false to paused = false, and so showed no end of a pause.
+	// RunningBefore means that the plan saw the schedule running, and so showed no end of a pause.
 	RunningBefore bool
 }
 

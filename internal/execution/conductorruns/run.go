@@ -125,7 +125,7 @@ func (r *run) noteRejection(ctx context.Context, current *execution.Execution) {
 	tree, _ := r.backend.agentTree(ctx, r.id)
 	for _, member := range tree.members {
 		ended := outcome(member.ID, member.Status, member.Reason, nil)
-		if ended.Status == execution.Rejected && slices.ContainsFunc(member.Tasks, conductor.Task.IsForPerson) {
+		if ended.Status == execution.Rejected && member.IsAgent() && slices.ContainsFunc(member.Tasks, conductor.Task.IsForPerson) {
 			current.Status = execution.Rejected
 			current.Reason = strings.TrimSpace(fmt.Sprintf("A person refused a tool call of its sub-agent %q. %s", member.Name, ended.Reason))
 			return

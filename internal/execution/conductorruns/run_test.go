@@ -70,23 +70,40 @@ func TestNoStrategyEchoesTheContext(t *testing.T) {
 	}
 }
 
-func TestRejectionInASubAgentFailsTheRun(t *testing.T) {
-	s := newScene(t)
-	agent := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")), sample.Team("sequential", s.guarded()))
-	started, ended := make(chan struct{}), make(chan error, 1)
-	noteStart := sync.OnceFunc(func() { close(started) })
+// runAndRespond returns how the run ended.
+func (s scene) runAndRespond(agent string, response execution.Response) error {
+	s.Helper()
+	waiting, ended := make(chan struct{}), make(chan error, 1)
+	noteWait := sync.OnceFunc(func() { close(waiting) })
 	go func() {
-		defer noteStart()
-		_, err := s.watch(t.Context(), agent, func(line string) {
+		defer noteWait()
+		_, err := s.watch(s.Context(), agent, func(line string) {
 			if strings.Contains(line, "waits for a person") {
-				noteStart()
+				noteWait()
 			}
 		})
 		ended <- err
 	}()
-	<-started
-	s.delivered(s.backend.Respond(t.Context(), s.onlyRunOf(agent).ID, execution.Response{Approve: new(false), Reason: "Too dear."}))
-	testenv.ExpectError(t, <-ended, "was rejected", "a tool call of its sub-agent", "Too dear.")
+	<-waiting
+	s.delivered(s.backend.Respond(s.Context(), s.onlyRunOf(agent).ID, response))
+	return <-ended
+}
+
+func TestRejectionInASubAgentFailsTheRun(t *testing.T) {
+	s := newScene(t)
+	agent := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")), sample.Team("sequential", s.guarded()))
+	err := s.runAndRespond(agent, execution.Response{Approve: new(false), Reason: "Too dear."})
+	testenv.ExpectError(t, err, "was rejected", "a tool call of its sub-agent", "Too dear.")
+}
+
+func TestAPlainWorkflowThatEndsEarlyIsNoRejection(t *testing.T) {
+	s := newScene(t)
+	plain := testenv.Name("plain")
+	s.server.Must(t, http.MethodPost, "/metadata/workflow", `{"name":"`+plain+`","version":1,"schemaVersion":2,"tasks":[
+		{"name":"ask","taskReferenceName":"ask","type":"HUMAN"},
+		{"name":"end","taskReferenceName":"end","type":"TERMINATE","inputParameters":{"terminationStatus":"COMPLETED"}}]}`)
+	agent := s.deploy(testenv.NewScript(t, testenv.Say("Hi.")), sample.Team("sequential", sample.Config{"name": plain, "external": true}))
+	testenv.Check(t, s.runAndRespond(agent, execution.Response{Body: []byte(`{"approved":true}`)}))
 }
 
 func refuseRepeats() testenv.Hook {

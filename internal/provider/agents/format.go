@@ -30,9 +30,8 @@ type format interface {
 	holdsAll() bool
 	// adopt sets the arguments to a definition from the server, or says why they cannot hold it.
 	adopt(arguments core.Object, live *agent.Definition) error
-	// follow makes the arguments show what has become of the held definition on the server, if they can.
-	// It returns the live definition as it was given to them, with its masks, or nil if they are unchanged.
-	follow(arguments core.Object, held, live *agent.Definition) *agent.Definition
+	// showChanges puts what has become of the held definition into the arguments where it can, and the rest into the drift.
+	showChanges(arguments core.Object, held *agent.Definition, seen *agent.Observation)
 	// locate finds the attribute that a finding is about.
 	locate(field string) path.Path
 }

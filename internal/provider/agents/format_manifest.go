@@ -85,9 +85,9 @@ func (manifestFormat) adopt(arguments core.Object, live *agent.Definition) error
 	return nil
 }
 
-// follow never rewrites the user's text; drift shows the difference.
-func (manifestFormat) follow(core.Object, *agent.Definition, *agent.Definition) *agent.Definition {
-	return nil
+// showChanges never rewrites the user's text.
+func (manifestFormat) showChanges(_ core.Object, held *agent.Definition, seen *agent.Observation) {
+	seen.Compare(held)
 }
 
 func (manifestFormat) locate(string) path.Path { return path.Root(definitionAttribute) }

@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"maps"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -88,15 +89,30 @@ func (f typedFormat) losses(arguments core.Object, live *agent.Definition) []str
 	return losses
 }
 
-// follow leaves the name alone: the server's copy can be edited to hold another, which would plan a replacement.
-func (typedFormat) follow(arguments core.Object, held, live *agent.Definition) *agent.Definition {
-	if live.Framework != "" || held.Fingerprint() == live.Fingerprint() || typed.Displaces(held, live) {
-		return nil
+// showChanges quotes no value of the arguments in drift, since any of them may be sensitive.
+func (typedFormat) showChanges(arguments core.Object, held *agent.Definition, seen *agent.Observation) {
+	if seen.Live.Framework != "" {
+		seen.Compare(held)
+		return
 	}
-	name, shown := arguments[nameAttribute], live.WithoutForeignHeaders(held)
-	typed.Describe(arguments, shown)
-	arguments[nameAttribute] = name
-	return shown
+	if held.Fingerprint() == seen.Live.Fingerprint() {
+		return
+	}
+	followed, masked := maps.Clone(arguments), seen.Live.WithoutForeignHeaders(held)
+	typed.Describe(followed, masked)
+	// The server's copy can be edited to hold another name, which would plan a replacement.
+	followed[nameAttribute] = arguments[nameAttribute]
+	shown, err := typed.Definition(followed)
+	if err != nil || typed.Displaces(held, seen.Live) {
+		seen.NoteDifferences(agent.DifferingPaths(held, seen.Live))
+		return
+	}
+	if seen.Changed() && masked.Fingerprint() == held.Fingerprint() {
+		seen.Warnings.Warnf("", "A masked header was changed on the server", "A header of %q that state holds as %s has another value now. "+
+			"Terraform can restore only a value that the configuration gives it.", held.Name(), agent.Masked)
+	}
+	maps.Copy(arguments, followed)
+	seen.NoteDifferences(agent.Differences(shown, masked))
 }
 
 func (typedFormat) locate(field string) path.Path { return typed.Locate(field) }

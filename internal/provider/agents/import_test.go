@@ -54,6 +54,10 @@ func TestAccGeneratedConfigurationPlansNoChange(t *testing.T) {
 	}
 	f.adopt(5)
 
+	f.ExpectNoChanges().ExpectNoOutput("Warning")
+	f.redeploy("NAME_sdk", "literal-marker", "rotated-marker")
+	f.ExpectNoChanges().ExpectOutput("A masked header was changed on the server").ExpectNoOutput("-marker")
+
 	// The mask must never take the real credential's place.
 	f.Write("generated.tf", strings.Replace(generated, "0.7", "0.8", 1))
 	f.Run("apply", "-auto-approve").ExpectError("At tool[0].http.headers.X-Api-Key", "was masked")
@@ -69,6 +73,9 @@ func TestAccGeneratedConfigurationKeepsTheLayoutOfJSONText(t *testing.T) {
 	f.Apply()
 	f.ExpectNoChanges()
 	f.expectDefinition("NAME", "o/other", "[1, 2]")
+
+	f.redeploy("NAME", "[1, 2]", "[1,  2]")
+	f.ExpectChanges()
 
 	t.Log("once a text has been written here, its layout counts")
 	for _, text := range []string{"[1, 3]", "[1,3]"} {

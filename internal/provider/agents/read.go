@@ -31,10 +31,10 @@ func (r *deployment) Refresh(ctx context.Context, state core.Object, private cor
 			mask = (*agent.Definition).WithoutHeaders
 		}
 		seen, err = r.adopt(ctx, state, deployed.Name, mask)
-		core.MarkImported(ctx, private, diags)
 	} else {
 		seen, err = r.refresh(ctx, state, deployed)
 	}
+	core.NoteRefresh(ctx, private, importing, seen.Changed(), diags)
 	core.Report(diags, seen.Warnings, r.format.locate)
 	switch {
 	case r.failed(diags, fmt.Sprintf("Cannot read the agent %q", deployed.Name), err):
@@ -53,7 +53,10 @@ func (r *deployment) refresh(ctx context.Context, state core.Object, deployed ag
 	if err != nil || seen.Live == nil {
 		return seen, err
 	}
-	r.showChanges(state, &seen)
+	// The server's agent need not be a valid one, and neither need a state that was imported from it.
+	if held, err := r.format.definition(state); err == nil {
+		r.format.showChanges(state, held, &seen)
+	}
 	return seen, nil
 }
 
@@ -61,24 +64,6 @@ func (r *deployment) refresh(ctx context.Context, state core.Object, deployed ag
 func (r *deployment) hideHeaders(state core.Object) {
 	held := maps.Clone(state)
 	r.Session.Agents.HideHeaders(func() (*agent.Definition, error) { return r.format.definition(held) })
-}
-
-// showChanges puts what happened on the server into the arguments where it can, and the rest into drift.
-// The server's agent need not be a valid one, and neither need a state that was imported from it.
-func (r *deployment) showChanges(state core.Object, seen *agent.Observation) {
-	held, err := r.format.definition(state)
-	if err != nil {
-		return
-	}
-	followed := maps.Clone(state)
-	if masked := r.format.follow(followed, held, seen.Live); masked != nil {
-		if shown, err := r.format.definition(followed); err == nil {
-			maps.Copy(state, followed)
-			seen.CompareMasked(shown, masked)
-			return
-		}
-	}
-	seen.Compare(held)
 }
 
 // adopt fills a state that has only a name from the server.

@@ -51,6 +51,7 @@ func TestAccDriftKeepsTheSecretsOfASensitiveDefinition(t *testing.T) {
 
 func TestAccShiftedBlocksKeepSensitiveValuesHidden(t *testing.T) {
 	f := newFixture(t, typed("a", "NAME", `
+		instructions = sensitive("marker of the prompt")
 		tool { name = "first" }
 		tool {
 		  name        = "second"
@@ -65,12 +66,13 @@ func TestAccShiftedBlocksKeepSensitiveValuesHidden(t *testing.T) {
 		at          int
 		tool, shown string
 	}{
-		{0, "{name: inserted}", "the server also has an object named 'inserted'"},
-		{2, "{name: copy, toolType: http, config: {url: 'http://127.0.0.1:1/?key=marker2'}}", "named 'copy'"},
+		{0, "{name: inserted}", "tools[0]: only the server has this"},
+		{2, "{name: copy, toolType: http, config: {url: 'http://127.0.0.1:1/?key=marker2'}}", "tools[2]: only the server has this"},
 		{2, "{name: added, toolType: http, config: {url: u, headers: {X-Pin: marker3}}}", `"added" -> null`},
 	} {
 		stored := parse(t, f.definition("NAME"))
 		stored.Get("tools").Items = slices.Insert(stored.Get("tools").Items, edit.at, parse(t, edit.tool))
+		stored.Get("instructions").Text += ", edited"
 		f.server.Deploy(t, string(stored.JSON()))
 		f.Apply().ExpectOutput(edit.shown).ExpectNoOutput("marker")
 		f.ExpectNoChanges()

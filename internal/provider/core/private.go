@@ -31,9 +31,11 @@ func StorePrivate[T any](ctx context.Context, private Private, key string, value
 
 const generatedKey = "maybe_generated"
 
-// MarkImported notes that the resource's configuration may be one that Terraform generated.
-func MarkImported(ctx context.Context, private Private, diags *diag.Diagnostics) {
-	StorePrivate(ctx, private, generatedKey, true, diags)
+// NoteRefresh remembers that the configuration may have been generated from the state, from an import until a change on the server.
+func NoteRefresh(ctx context.Context, private Private, importing, changed bool, diags *diag.Diagnostics) {
+	if importing || changed {
+		StorePrivate(ctx, private, generatedKey, importing, diags)
+	}
 }
 
 // KeepGenerated lets the plan of an imported resource undo what generated configuration does to a text that holds JSON:

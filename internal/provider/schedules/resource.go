@@ -8,7 +8,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-agentplane/internal/provider/core"
 	"terraform-provider-agentplane/internal/provider/direct"
@@ -72,13 +71,13 @@ func (r *scheduleResource) Refresh(ctx context.Context, attributes core.Object, 
 		return nil
 	}
 	remembered = memory{Imported: remembered.Imported || importing, UnmarkedPause: remembered.UnmarkedPause && observed.Paused}
-	if importing {
-		core.MarkImported(ctx, private, diags)
-	}
+	held := state.spec()
+	reworded := held.Prompt != observed.Spec.Prompt || held.Description != observed.Spec.Description || held.CorrelationID != observed.Spec.CorrelationID
+	core.NoteRefresh(ctx, private, importing, reworded, diags)
 	if remembered.Imported {
-		state.setSpec(observed.Import().SpelledLike(state.spec()))
+		state.setSpec(observed.Import().SpelledLike(held))
 	} else {
-		state.setSpec(observed.Refresh(state.spec()))
+		state.setSpec(observed.Refresh(held))
 	}
 	state.setPause(observed)
 	r.seen.note(r.Session, name, observed, remembered.pause(state))
@@ -98,7 +97,7 @@ func (r *scheduleResource) Update(ctx context.Context, req resource.UpdateReques
 	}
 	spec := plan.spec()
 	resp.Diagnostics.Append(core.SetIdentity(ctx, resp.Identity, spec.Name)...)
-	outcome, err := schedule.Update(ctx, client, spec, remembered.pause(&state), schedule.Options{RunningBefore: state.Paused.Equal(types.BoolValue(false))})
+	outcome, err := schedule.Update(ctx, client, spec, remembered.pause(&state), schedule.Options{RunningBefore: !state.IsPaused.ValueBool()})
 	core.Report(&resp.Diagnostics, outcome.Warnings, locate)
 	if core.FailedAt(&resp.Diagnostics, fmt.Sprintf("Cannot update schedule %q", spec.Name), err, locate) {
 		return

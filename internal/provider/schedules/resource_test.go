@@ -193,6 +193,8 @@ func TestAccPausedIsEnforced(t *testing.T) {
 	s.ExpectPause(name, false, "")
 
 	t.Log("no apply ends a pause that its plan did not show")
+	s.Config(s.yearly("s", "s"))
+	s.Apply()
 	s.Config(s.yearly("s", "s", `paused = false`, `description = "New."`))
 	s.Must("plan", "-out=tfplan")
 	s.Pause(name, "incident")
