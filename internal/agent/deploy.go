@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -37,9 +36,6 @@ func (d *Deployer) Create(ctx context.Context, plan *Plan, advice string) (Resul
 			return nil
 		}
 		holder := versions[len(versions)-1]
-		if orphan, err := d.isOrphan(ctx, versions, plan.Record.names()); orphan || err != nil {
-			return err
-		}
 		if holder.isChild() {
 			advice = "Choose another name, or take it out of every agent that has or calls it, and apply that first."
 		} else if !holder.isAgent() {
@@ -80,15 +76,14 @@ func (d *Deployer) deploy(ctx context.Context, plan *Plan, previous Record, mayW
 		return nil, nil, err
 	}
 	created := slices.DeleteFunc(slices.Clone(children), func(child string) bool { return len(before[child]) > 0 })
-	if err := mayWrite(before[name]); err != nil {
+	unlessOrphan := d.excusingOrphans(ctx, before)
+	if err := unlessOrphan(name, mayWrite(before[name])); err != nil {
 		return nil, nil, err
 	}
 	had := slices.Concat(previous.childNames(), storedChildren(newestAgent(before[name])))
 	for _, child := range children {
-		if refusal := checkChild(plan, child, before[child], previous, slices.Contains(had, child)); refusal != nil {
-			if orphan, err := d.isOrphan(ctx, before[child], writes); !orphan {
-				return nil, nil, cmp.Or(err, refusal)
-			}
+		if err := unlessOrphan(child, checkChild(plan, child, before[child], previous, slices.Contains(had, child))); err != nil {
+			return nil, nil, err
 		}
 	}
 

@@ -113,7 +113,9 @@ func (d *Definition) lintToolsOf(n node, l layout, findings *finding.List) {
 			d.warnf(findings, at.Key("name"), NotEnforced, "an earlier tool is named %q too. The model calls a tool by its name, so only "+
 				"one of them can run. Rename or remove one.", name)
 		}
-		named[name] = named[name] || name != "" && !discovers
+		if name != "" && !discovers {
+			named[name] = true
+		}
 		if discovers && (l == swarm || l == swarmMember) {
 			d.warnf(findings, at, noEffect, "in a swarm the server never fetches the tools of an %s server, so the model is offered none of them.", toolType)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"terraform-provider-agentplane/internal/conductor"
 	"terraform-provider-agentplane/internal/document"
@@ -37,14 +38,23 @@ func (d *Deployer) unusedChildren(ctx context.Context, names []string) (unused, 
 // noWorkflow stands for the schedules among the users of a child.
 const noWorkflow = ""
 
-// isOrphan reports an inline child that nothing needs, apart from the fellows that are about to be written too. It is
-// what remains of a parent that was deleted on the server. No one can change or import it, so it must not keep its name.
-func (d *Deployer) isOrphan(ctx context.Context, versions []*stored, fellows []string) (bool, error) {
-	if len(versions) != 1 || !versions[0].isChild() {
-		return false, nil
+// excusingOrphans returns a filter that drops the refusal of a name held by an inline child that nothing needs, apart from
+// the others that are about to be written. Such a child is what remains of a parent that was deleted on the server. No one
+// can change or import it, so it must not keep its name. The server is searched at most once.
+func (d *Deployer) excusingOrphans(ctx context.Context, holders map[string][]*stored) func(name string, refusal error) error {
+	orphans := sync.OnceValues(func() ([]string, error) {
+		unused, _, err := d.unusedChildren(ctx, slices.Collect(maps.Keys(holders)))
+		return unused, err
+	})
+	return func(name string, refusal error) error {
+		if versions := holders[name]; refusal == nil || len(versions) != 1 || !versions[0].isChild() {
+			return refusal
+		}
+		if unused, err := orphans(); err != nil || slices.Contains(unused, name) {
+			return err
+		}
+		return refusal
 	}
-	unused, _, err := d.unusedChildren(ctx, fellows)
-	return slices.Contains(unused, versions[0].name()), err
 }
 
 // Orphans returns those of the names that only such a child holds, so that a deploy may take them.
@@ -78,7 +88,7 @@ func (u *childUsage) note(definition []byte) error {
 		return err
 	}
 	workflow := &stored{root: root}
-	name := workflow.name()
+	name, isPlain := workflow.name(), !workflow.isAgent()
 	if u.candidates[name] && workflow.isChild() && document.Equal(root.Get("version"), document.NewInt(deployedVersion)) {
 		u.deletable[name] = true
 	}
@@ -86,7 +96,7 @@ func (u *childUsage) note(definition []byte) error {
 		called := value.Get("workflowName").Str()
 		if path.KeyFromEnd(0) == "subWorkflowParam" && value.Get("workflowDefinition") == nil {
 			called = value.Get("name").Str()
-		} else if !workflow.isAgent() && value.Is(document.String) {
+		} else if isPlain && value.Is(document.String) {
 			// A plain workflow has many ways to start an agent, so any mention counts.
 			called = value.Text
 		}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"slices"
 	"strings"
 
 	"terraform-provider-agentplane/internal/schedule"
@@ -10,14 +9,13 @@ import (
 // checkOrphans refuses to delete an agent that a schedule of the fleet goes on starting.
 func (p *Plan) checkOrphans() {
 	deleted, orphans := setOf(p.Deletions.Agents), map[string][]string{}
-	for name, arguments := range p.config.Schedules {
-		if target := arguments[schedule.ArgAgent]; deleted[target] {
+	for _, name := range sortedKeys(p.config.Schedules) {
+		if target := p.config.Schedules[name][schedule.ArgAgent]; deleted[target] {
 			orphans[target] = append(orphans[target], name)
 		}
 	}
 	var lines []string
 	for _, target := range sortedKeys(orphans) {
-		slices.Sort(orphans[target])
 		lines = append(lines, target+" is started by "+strings.Join(clipped(orphans[target], maxListed), ", "))
 	}
 	if len(lines) > 0 {

@@ -87,14 +87,17 @@ func (c *Claims) Record(intent Intent) finding.List {
 }
 
 func (k claimKey) compare(a, b use, conflicts *finding.List) {
-	advice := map[Kind]string{Schedule: " If it is a stray of an agentplane_schedules_exclusive, add it to schedule_names."}
 	switch {
 	case a == b && (a.destroyed || a.child != ""):
 	case a.destroyed || b.destroyed:
+		var advice string
+		if k.kind == Schedule {
+			advice = " If it is a stray of an agentplane_schedules_exclusive, add it to schedule_names."
+		}
 		conflicts.Errorf("", "One resource destroys what another deploys",
 			"This plan both destroys and deploys the %s %q, and could leave it deleted. If the resource changed its address, add a "+
 				"moved block. Otherwise let go of the old one with a removed block that has destroy = false (in a fleet, with "+
-				"release), and import or adopt it in its new place; or destroy it in an apply of its own.%s", k.kind, k.name, advice[k.kind])
+				"release), and import or adopt it in its new place; or destroy it in an apply of its own.%s", k.kind, k.name, advice)
 	case a.child != "" && b.child != "":
 		conflicts.Errorf("", "Parents disagree on a shared child",
 			"Two agents define the inline child %q differently, and the server keeps one definition per name. "+

@@ -15,8 +15,9 @@ func WarnOfLimit(req list.ListRequest, kind Kind, matches int, results iter.Seq[
 			if due {
 				result.Diagnostics.AddWarning(fmt.Sprintf("Not all %ss are listed", kind),
 					fmt.Sprintf("%d %ss match, and the limit is %d. Raise limit in the list block.", matches, kind, req.Limit))
+				due = false
 			}
-			if due = false; !yield(result) {
+			if !yield(result) {
 				return
 			}
 		}
